@@ -1,0 +1,20 @@
+"""Run stage functions on tables held in memory."""
+
+from omop_t2d.settings import Resources, Settings
+from omop_t2d.stage import Context
+
+
+class MemoryResults:
+    def __init__(self, tables=None):
+        self.tables = {table: table.conform(frame) for table, frame in (tables or {}).items()}
+
+    def has(self, table):
+        return table in self.tables
+
+    def read(self, table, *columns):
+        return self.tables[table].select(*(columns or table.columns))
+
+
+def context(folder, tables=None, protocol="recommended", **settings):
+    """A stage's context with `tables` as the earlier results."""
+    return Context(Settings.of(protocol, **settings), Resources(threads=1, device="cpu"), MemoryResults(tables), folder)
