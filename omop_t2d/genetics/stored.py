@@ -1,0 +1,52 @@
+"""Genotype calls as the results hold them: one list a person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from omop_t2d.genetics.tables import GENOTYPE, PANEL_SNP
+from omop_t2d.stage import Results
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Copies of the risk allele at the usable SNPs."""
+
+    person_ids: np.ndarray
+    """int64, ascending."""
+    snps: pl.DataFrame
+    """The matched rows of `panel_snp`, one for each column of `counts`."""
+    counts: np.ndarray
+    """int8, people by SNPs, `MISSING` where there is no call."""
+
+
+def read_calls(results: Results) -> Calls:
+    """The calls that the genotypes stage stored."""
+    snps = usable_snps(results.read(PANEL_SNP))
+    stored = results.read(GENOTYPE, "person_id", "risk_alleles")
+    return Calls(stored["person_id"].to_numpy(), snps, as_matrix(stored["risk_alleles"]))
+
+
+def usable_snps(panel_snp: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `panel_snp` that have calls, in the order of the calls."""
+    return panel_snp.drop_nulls("snp_index").sort("snp_index")
+
+
+def as_lists(matrix: np.ndarray) -> pl.Series:
+    """A matrix as a column with one list a row.
+
+    >>> as_lists(np.array([[0, 2], [1, -1]], dtype=np.int8)).to_list()
+    [[0, 2], [1, -1]]
+    """
+    if not matrix.size:
+        return pl.Series([[]] * len(matrix), dtype=pl.List(pl.Series(matrix.ravel()).dtype))
+    return pl.Series(matrix.ravel()).reshape(matrix.shape).arr.to_list()
+
+
+def as_matrix(lists: pl.Series) -> np.ndarray:
+    """A column of lists of one length as a matrix."""
+    width = len(lists[0]) if len(lists) else 0
+    return lists.list.to_array(width).to_numpy(writable=True) if width else np.empty((len(lists), 0))
