@@ -1,0 +1,1 @@
+"""How well models predict: metrics, intervals, curves and the baselines of Zhang's Table 1."""
