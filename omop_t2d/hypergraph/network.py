@@ -1,0 +1,66 @@
+"""The dual-layer hypergraph of Zhang et al.: an encoder for each modality, and a shared predictor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from omop_t2d.hypergraph.encoder import Encoder
+from omop_t2d.hypergraph.modalities import Modality
+from omop_t2d.hypergraph.product import Incidence
+
+PREDICTOR_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """Of the people, and of each modality's columns. A SNP's is that of its three nodes, side by side."""
+
+    people: Tensor
+    columns: list[Tensor]
+
+
+class Network(nn.Module):
+    """The encoders, the predictor, and the centroids of the people's and the columns' clusters."""
+
+    def __init__(
+        self,
+        modalities: Sequence[Modality],
+        tables: Sequence[Tensor],
+        *,
+        layers: int,
+        width: int,
+        heads: int,
+        dropout: float,
+        clusters: int,
+    ) -> None:
+        super().__init__()
+        self.modalities = modalities
+        self.encoders = nn.ModuleList(
+            Encoder(table, layers=layers, width=width, heads=heads, dropout=dropout) for table in tables
+        )
+        person_width = len(tables) * (layers + 1) * width
+        self.predictor = nn.Sequential(
+            nn.Linear(person_width, PREDICTOR_WIDTH),
+            nn.ReLU(inplace=True),
+            nn.LayerNorm(PREDICTOR_WIDTH),
+            nn.Linear(PREDICTOR_WIDTH, 1),
+            nn.Flatten(0),
+        )
+        node_width = width if layers else tables[0].shape[1]
+        widths = [person_width, *(node_width * modality.nodes // modality.columns for modality in modalities)]
+        self.centroids = nn.ParameterList(torch.zeros(clusters, size) for size in widths)
+
+    def forward(self, graphs: Sequence[Incidence]) -> Embeddings:
+        people, columns = [], []
+        for modality, encoder, graph in zip(self.modalities, self.encoders, graphs, strict=True):
+            by_layer, nodes = encoder(graph)
+            people += by_layer
+            columns.append(nodes.reshape(modality.columns, -1))
+        return Embeddings(torch.cat(people, dim=1), columns)
+
+    def place(self, people: Sequence[Incidence]) -> Tensor:
+        """Embeddings of people outside the graph. See `Encoder.place`."""
+        placed = (encoder.place(incidence) for encoder, incidence in zip(self.encoders, people, strict=True))
+        return torch.cat([layer for by_layer in placed for layer in by_layer], dim=1)
