@@ -9,6 +9,7 @@ from omop_t2d.synthetic.sampling import NO_SUBTYPE
 
 POPULATIONS = {"eur": 0.55, "afr": 0.22, "amr": 0.15, "eas": 0.08}
 SUBTYPE_CLUSTERS = ("Obesity", "Beta cell +PI", "Metabolic syndrome", "Lipodystrophy", "Beta cell -PI")
+CASE_EFFECT, SUBTYPE_EFFECT = 0.5, 2.0
 MISSING = -1
 
 
@@ -32,8 +33,8 @@ def panel_counts(
     populations: NDArray[np.int64],
     *,
     fst: float = 0.1,
-    case_effect: float = 0.5,
-    subtype_effect: float = 2.0,
+    case_effect: float = CASE_EFFECT,
+    subtype_effect: float = SUBTYPE_EFFECT,
     missing: float = 0.002,
     seed: int = 0,
 ) -> NDArray[np.int8]:
