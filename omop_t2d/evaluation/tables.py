@@ -2,6 +2,9 @@
 
 from omop_t2d.store import Table
 
+HYPERGRAPH = "hypergraph"
+RECORD_LENGTH = "record_length"
+
 _MODEL = {
     "model": ("VARCHAR", "hypergraph, lr, svm, rf, xgb, mlp, or record_length, which sees no code."),
     "modality": ("VARCHAR", "ehr, gene or ehr+gene."),

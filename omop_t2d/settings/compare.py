@@ -10,5 +10,5 @@ Baseline = Literal["lr", "svm", "rf", "xgb", "mlp"]
 class CompareSettings(Section):
     """Baselines and intervals."""
 
-    baselines: tuple[Baseline, ...] = setting(("lr", "svm", "rf", "xgb", "mlp"), "The baselines to fit.")
-    age_bands: tuple[int, ...] = setting((45, 65), "Ages at which results by age are divided.")
+    baselines: tuple[Baseline, ...] = setting(("lr", "svm", "rf", "xgb", "mlp"), "The baselines to fit.", min_length=1)
+    age_bands: tuple[int, ...] = setting((45, 65), "Ages at which results by age are divided.", min_length=1)

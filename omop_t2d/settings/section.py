@@ -14,7 +14,7 @@ class Section(BaseModel):
 def setting(default: Any, description: str, *, paper: Any = ..., **limits: Any) -> Any:
     """Declare a setting by its `recommended` value and, where it differs, its value under `paper`.
 
-    `limits` are pydantic's: `ge`, `gt`, `le`, `lt`.
+    `limits` are pydantic's: `ge`, `gt`, `le`, `lt`, `min_length`.
     """
     protocols = {} if paper is ... else {"paper": paper}
     return Field(default, description=description, json_schema_extra=protocols, **limits)
