@@ -16,6 +16,7 @@ POLARS_TYPES: dict[str, pl.DataType] = {
     "DATE": pl.Date(),
     "TIMESTAMP": pl.Datetime("us"),
 }
+STAGE_COLUMN = "stage"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Table:
     """Each column's DuckDB type (one of `POLARS_TYPES`, or a list of one, such as `DOUBLE[]`) and its comment."""
     shared: bool = False
     """Several stages add rows, and the store marks each row with the stage that wrote it."""
+
+    @property
+    def stored_columns(self) -> Mapping[str, tuple[str, str]]:
+        """The declared columns and the one that the store adds to a shared table."""
+        mark = {STAGE_COLUMN: ("VARCHAR", "The stage that wrote the row.")} if self.shared else {}
+        return {**self.columns, **mark}
 
     @property
     def schema(self) -> pl.Schema:

@@ -1,0 +1,57 @@
+"""Opening `results.duckdb`, with a plain message for each way that can fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from omop_t2d.errors import DataError, UsageError
+from omop_t2d.store.manifest import FORMAT_VERSION
+
+FILE_NAME = "results.duckdb"
+
+
+@contextmanager
+def connect(folder: Path, *, read_only: bool, **config: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that holds DuckDB's lock on the file, and so keeps a second run out, until the block ends."""
+    path = folder / FILE_NAME
+    if read_only and not path.is_file():
+        raise no_results(folder)
+    try:
+        connection = duckdb.connect(path, read_only=read_only, config=dict(config))
+    except duckdb.Error as error:
+        raise _cannot_open(path, error) from None
+    with connection:
+        _check_format(connection, path)
+        yield connection
+
+
+def table_names(connection: duckdb.DuckDBPyConnection) -> set[str]:
+    return {name for (name,) in connection.sql("SELECT table_name FROM duckdb_tables()").fetchall()}
+
+
+def no_results(folder: Path) -> UsageError:
+    return UsageError(f"There are no results in {folder}. Start with `omop-t2d run --cdm PATH`, or correct --out.")
+
+
+def _cannot_open(path: Path, error: duckdb.Error) -> DataError:
+    if isinstance(error, duckdb.ConnectionException) or "lock" in str(error).lower().split():
+        return DataError(
+            f"{path} is in use by another run, notebook or database client. "
+            "Close it there, or wait for the run to end, and try again."
+        )
+    return DataError(f"Cannot open {path}: {error} Restore the file from a copy, or choose another --out.")
+
+
+def _check_format(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    if not table_names(connection):
+        return
+    try:
+        [(version,)] = connection.sql("SELECT coalesce(max(format_version), 0) FROM manifest").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException):
+        raise UsageError(f"{path} was not written by omop-t2d. Choose another --out.") from None
+    if version > FORMAT_VERSION:
+        raise DataError(
+            f"{path} has format version {version}, and this omop-t2d reads up to {FORMAT_VERSION}. Upgrade omop-t2d."
+        )

@@ -1,0 +1,63 @@
+"""Reading stored results."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from omop_t2d.errors import UsageError
+from omop_t2d.store.database import connect, no_results, table_names
+from omop_t2d.store.manifest import MANIFEST, Entry, read_entries
+from omop_t2d.store.table import Table
+
+
+class Reader:
+    """The tables of an open results database."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def names(self) -> list[str]:
+        """The tables present."""
+        return sorted(table_names(self._connection))
+
+    def has(self, table: Table) -> bool:
+        return table.name in table_names(self._connection)
+
+    def read(self, table: Table, *columns: str) -> pl.DataFrame:
+        return self._connection.table(table.name).select(*map(duckdb.ColumnExpression, columns or table.columns)).pl()
+
+    def read_whole(self, name: str) -> pl.DataFrame:
+        """A table by name, with every column that it has."""
+        return self._connection.table(name).pl()
+
+    def entries(self) -> dict[str, Entry]:
+        """The manifest by stage, oldest first."""
+        return read_entries(self.read(MANIFEST)) if self.has(MANIFEST) else {}
+
+
+@contextmanager
+def open_for_reading(folder: Path) -> Iterator[Reader]:
+    with connect(folder, read_only=True) as connection:
+        reader = Reader(connection)
+        if not reader.has(MANIFEST):
+            raise no_results(folder)
+        yield reader
+
+
+def query(folder: Path, sql: str) -> pl.DataFrame:
+    """Run a user's SELECT where it can reach nothing but the results, and change nothing."""
+    with connect(folder, read_only=True, enable_external_access=False, lock_configuration=True) as connection:
+        try:
+            if [statement.type for statement in connection.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
+                raise UsageError("A query is one SELECT, DESCRIBE, SHOW or SUMMARIZE. It cannot change the results.")
+            return connection.execute(sql).pl()
+        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
+            raise UsageError(f"{error}\n`SHOW TABLES` lists the tables.") from None
+        except duckdb.PermissionException:
+            raise UsageError("A query reads the results alone, and no other file.") from None
+        except duckdb.Error as error:
+            # DuckDB's own text would quote the participant's value that it failed on.
+            raise UsageError(f"The query failed on a value ({type(error).__name__}). Check its casts.") from None
