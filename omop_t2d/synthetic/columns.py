@@ -49,17 +49,17 @@ COLUMNS = {
 TEXT_IDS = ("domain_id", "vocabulary_id", "concept_class_id", "unique_device_id", "production_id")
 TYPES_BY_ENDING = (
     (TEXT_IDS, pl.String),
-    (("_id", "_of_birth", "_of_separation", "refills", "days_supply"), pl.Int64),
     (("_date",), pl.Date),
     (("_datetime",), pl.Datetime("us")),
-    (("value_as_number", "range_low", "range_high", "quantity", "latitude", "longitude"), pl.Float64),
+    (("value_as_number", "range_low", "range_high", "drug_exposure.quantity", "latitude", "longitude"), pl.Float64),
+    (("_id", "_of_birth", "_of_separation", "refills", "days_supply", "quantity"), pl.Int64),
 )
 
 
 def with_all_columns(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     """`frame` with every column of the CDM table, null where it had none."""
     return frame.select(
-        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(_type_of(name)).alias(name)
+        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(_type_of(f"{table}.{name}")).alias(name)
         for name in COLUMNS[table].split()
     )
 
