@@ -1,0 +1,187 @@
+"""Find an extract's tables among folders, files, databases and frames, from names and headers alone."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from omop_t2d.cdm import names
+from omop_t2d.cdm.schema import EVENTS, OTHER_TABLES, TABLES
+from omop_t2d.engines.engine import Engine
+from omop_t2d.errors import DataError, UsageError
+from omop_t2d.tabular.columns import known_names
+from omop_t2d.tabular.header import plain_name
+from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, describe_file, label
+
+MAX_FILES = 200_000
+RESULTS_FILE = "results.duckdb"
+RESULTS_FOLDERS = ("model", "export", "figures")
+KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))
+UNREAD_FORMAT = re.compile(r"\.(xlsx?|sas7bdat|dta|rds|feather|arrow|avro|orc|jsonl?|pkl|(\w+\.)?(zip|zst|bz2|xz))")
+
+
+@dataclass
+class Found:
+    """One copy of one table."""
+
+    shape: str
+    sources: list[Source] = field(default_factory=list)
+
+    @property
+    def has_rows(self) -> bool:
+        """False if the headers show that there are none."""
+        return any(not isinstance(source, TextFile) or source.has_rows for source in self.sources)
+
+
+class Inventory:
+    """The tables found so far."""
+
+    def __init__(self) -> None:
+        self._copies: dict[str, dict[object, Found]] = {}
+        self._unread: dict[str, Path] = {}
+        self._seen: set[Path] = set()
+        self.ignored: list[str] = []
+        """Data files whose names and columns are not those of any CDM table."""
+
+    def add_path(self, root: Path) -> None:
+        """Add a file, or everything in a folder."""
+        paths = list(islice(_walk(root), MAX_FILES + 1)) if root.is_dir() else [root]
+        if len(paths) > MAX_FILES:
+            raise UsageError(f"{root} holds more than the limit of {MAX_FILES:,} files. Name the extract's own folder.")
+        for path in paths:
+            if path.resolve() not in self._seen:
+                self._seen.add(path.resolve())
+                self._add_file(path, root)
+
+    def add_database(self, engine: Engine, database: str, shape: str) -> None:
+        """Add the tables of a database that have a CDM table's name."""
+        for (schema, name), reference in sorted(engine.catalogue(database).items()):
+            if name.lower() in TABLES:
+                columns = tuple(engine.fetch(f"SELECT * FROM {reference} LIMIT 0").columns)
+                source = StoredTable(f"table {schema}.{name} of {database}", columns, reference)
+                self._add(name.lower(), reference, shape, source)
+
+    def add_frames(self, frames: Mapping[str, Any]) -> None:
+        """Add polars or pandas frames, known by their keys or else by their columns."""
+        for key, frame in frames.items():
+            source = _frame_source(key, frame)
+            table = names.named_table(key) or _marked_table(source)
+            if table in TABLES:
+                self._add(table, key, "frame", source)
+            elif table is None:
+                self.ignored.append(label(source))
+
+    def tables(self) -> dict[str, Found]:
+        """The one copy of each table."""
+        tables = {}
+        for table, copies in self._copies.items():
+            filled = [copy for copy in copies.values() if copy.has_rows]
+            if len(filled) > 1:
+                raise DataError(
+                    f"There are two copies of {table}: {label(filled[0].sources[0])} and {label(filled[1].sources[0])}. "
+                    f"Remove one or, if they are parts of one table, put them in one folder named {table}."
+                )
+            tables[table] = (filled or list(copies.values()))[0]
+        for table in sorted(self._unread.keys() - tables.keys()):
+            raise DataError(f"{self._unread[table]} is in a format that is not read. Save it as Parquet or CSV.")
+        return tables
+
+    def _add_file(self, path: Path, root: Path) -> None:
+        # Folders above the root say nothing, and the root itself only if it is a folder of shards.
+        folders = [folder for folder in path.parents if folder.is_relative_to(root)]
+        folder = next((folder for folder in folders if names.named_table(folder.name)), None)
+        own_name = names.named_table(path.name)
+        if folder and own_name not in (None, names.named_table(folder.name)):
+            folder = None
+        table = own_name or (names.named_table(folder.name) if folder else None)
+        if table in OTHER_TABLES and (own_name or folder != root):
+            return
+        if not (names.DATA_SUFFIX.search(path.name) or (table and "." not in path.name) or path == root):
+            base, dot, suffix = path.name.lower().partition(".")
+            if (meant := table or names.named_table(base)) in TABLES and UNREAD_FORMAT.fullmatch(dot + suffix):
+                self._unread.setdefault(str(meant), path)
+            return
+        source = _describe(path, table)
+        table = table if table in TABLES else source and _marked_table(source)
+        if source and table:
+            by_name = "CDM" if own_name or folder else "notebook"
+            self._add(table, names.copy_of(path, folder), names.export_shape(path) or by_name, source)
+        else:
+            self.ignored.append(str(path))
+
+    def _add(self, table: str, copy: object, shape: str, source: Source) -> None:
+        self._copies.setdefault(table, {}).setdefault(copy, Found(shape)).sources.append(source)
+
+
+def is_database(path: Path) -> bool:
+    """Whether `path` is a DuckDB file."""
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
+def _walk(folder: Path, above: Sequence[Path] = ()) -> Iterator[Path]:
+    """The files under `folder`, without hidden ones, side tables such as `_mapping_*`, and this program's results."""
+    if folder.resolve() in above:
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise DataError(f"Cannot list {folder}: {error.strerror}.") from None
+    holds_results = any(entry.name == RESULTS_FILE for entry in entries)
+    for entry in entries:
+        if entry.name.startswith((".", "_", "~$")) or (holds_results and entry.name in RESULTS_FOLDERS):
+            continue
+        if entry.is_dir():
+            yield from _walk(Path(entry.path), (*above, folder.resolve()))
+        elif entry.is_file() or entry.is_symlink():
+            yield Path(entry.path)
+
+
+def _describe(path: Path, table: str | None) -> Source | None:
+    """A file's header. Passing over a table would give a wrong cohort, so only what cannot be one is passed over."""
+    if table is None and re.search(r"\.(vcf|tar|bgen|bed|bim|pvar)\.|readme|licen[cs]e", path.name.lower()):
+        return None
+    source = describe_file(path, KNOWN_NAMES)
+    headless = isinstance(source, TextFile) and sum(bool(re.fullmatch(r"-?\d+", name)) for name in source.names) > 1
+    if table is None and headless and names.hinted_table(path.name):
+        raise DataError(f"{path} has no header. Save it with column names, or move it out of the extract.")
+    return source
+
+
+def _marked_table(source: Source) -> str | None:
+    """The table that a source's columns point to."""
+    columns = set(map(plain_name, source.names))
+    if {"concept_id", "concept_code", "vocabulary_id", "concept_class_id"} <= columns and "person_id" not in columns:
+        return "concept"
+    if {"ancestor_concept_id", "descendant_concept_id"} <= columns:
+        return "concept_ancestor"
+    if any("_era_" in column for column in columns):
+        return None
+    marked = [table for table in TABLES.values() if columns.intersection(table.marks)]
+    if "person_id" not in columns:
+        # With its date but no person, it is still that table, and is refused for what it lacks.
+        marked = [table for table in marked if table in EVENTS and columns.intersection(table.marks[:2])]
+    dated = [table.name for table in marked if table in EVENTS and columns.intersection(table.marks[:2])]
+    if len(dated) > 1:
+        raise DataError(
+            f"{label(source)} has the columns of both {dated[0]} and {dated[1]}. Save each table on its own."
+        )
+    return dated[0] if dated else marked[0].name if marked else None
+
+
+def _frame_source(key: str, frame: Any) -> Frame:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+    elif not isinstance(frame, pl.DataFrame):
+        raise UsageError(f"The entry {key!r} is a {type(frame).__name__}. Give a polars or pandas data frame.")
+    return Frame(key, tuple(map(str, frame.columns)), frame)

@@ -1,0 +1,105 @@
+"""The typed views that the rules read. Behind each lies `_name`: the table as loaded, with every row."""
+
+from collections.abc import Collection, Mapping
+
+from omop_t2d.cdm.people import create_deaths, create_people
+from omop_t2d.cdm.schema import AOU_DEATH, DEATH, EVENTS, EXTENSIONS, PERIOD, SURVEY, TABLES, VIEWS, InputTable
+from omop_t2d.engines.engine import Engine
+
+DATED = tuple(table for table in TABLES.values() if table.date)
+"""The tables whose rows belong to a person and a day."""
+
+SURVEY_AS_OBSERVATION = {
+    "person_id": "person_id",
+    "observation_concept_id": "question_concept_id",
+    "observation_date": "survey_date",
+    "observation_source_concept_id": "question_concept_id",
+    "value_source_concept_id": "answer_concept_id",
+    "from_survey": "true",
+}
+
+
+def create_views(engine: Engine, present: Mapping[str, Collection[str]], person_source: str) -> None:
+    """Make every view of `VIEWS`. `present` gives the columns that each table with rows came with."""
+    create_people(engine, person_source)
+    for table in DATED:
+        create_usable(engine, table, screened=table.name in present)
+    for table in (table for table in DATED if table not in (SURVEY, DEATH, AOU_DEATH)):
+        engine.create(table.name, _dated_view(table, present), materialise=False)
+    create_deaths(engine)
+    engine.create("concept_ancestor", "SELECT * FROM _concept_ancestor", materialise=False)
+    _create_concepts(engine, present)
+
+
+def judged_date(table: InputTable) -> str:
+    """The date that is held against the year of birth. A period may well start before it."""
+    return f"greatest(e.{table.date}, e.observation_period_end_date)" if table is PERIOD else f"e.{table.date}"
+
+
+def create_usable(engine: Engine, table: InputTable, *, screened: bool) -> None:
+    """Make `_usable_name`: the rows of a known person, dated within their life. Unless `screened`, all rows are."""
+    select = f"SELECT e.* FROM _{table.name} AS e"
+    if screened:
+        select += (
+            " JOIN _lifetime AS p ON p.person_id = e.person_id"
+            f" WHERE e.{table.date} IS NOT NULL AND {judged_date(table)} >= p.earliest"
+        )
+    engine.create(f"_usable_{table.name}", select, materialise=False)
+
+
+def _dated_view(table: InputTable, present: Mapping[str, Collection[str]]) -> str:
+    values = {name: f"e.{name}" for name in VIEWS[table.name]}
+    source = f"_usable_{table.name} AS e"
+    if "from_survey" in values:
+        answered = "questionnaire_response_id" in present.get(table.name, ())
+        values["from_survey"] = "coalesce(e.questionnaire_response_id <> '0', false)" if answered else "false"
+    if has_extension(table.name, present):
+        key = f"{table.name}_id"
+        origins = f"SELECT {key}, min(src_id) AS src_id FROM _{table.name}_ext GROUP BY {key}"
+        source += f" LEFT JOIN ({origins}) AS x ON x.{key} = e.{key}"
+        values["src_id"] = "coalesce(e.src_id, x.src_id)"
+    select = f"SELECT {', '.join(f'{value} AS {name}' for name, value in values.items())} FROM {source}"
+    if table.name == "observation" and SURVEY.name in present:
+        answers = ", ".join(SURVEY_AS_OBSERVATION.get(name, "NULL") for name in values)
+        select += f" UNION ALL SELECT {answers} FROM _usable_survey"
+    return select
+
+
+def has_extension(table: str, tables: Collection[str]) -> bool:
+    """Whether a side table among `tables` says where the rows of `table` came from."""
+    return table in EXTENSIONS and table in tables and EXTENSIONS[table].name in tables
+
+
+def _create_concepts(engine: Engine, present: Mapping[str, Collection[str]]) -> None:
+    """The vocabulary, and after it whatever else the label columns of a Workbench export name."""
+    labels = []
+    for table in EVENTS:
+        columns, prefix = present.get(table.name, ()), table.prefix
+        domain = f"'{str(prefix).title()}' AS domain_id"
+        if "standard_concept_name" in columns:
+            labels.append(
+                f"SELECT {prefix}_concept_id AS concept_id, standard_concept_name AS concept_name, {domain}, "
+                f"standard_vocabulary AS vocabulary_id, standard_concept_code AS concept_code FROM _{table.name}"
+            )
+        if "source_concept_name" in columns:
+            labels.append(
+                f"SELECT {prefix}_source_concept_id AS concept_id, source_concept_name AS concept_name, {domain}, "
+                f"source_vocabulary AS vocabulary_id, source_code AS concept_code FROM _{table.name}"
+            )
+    if "question" in present.get(SURVEY.name, ()):
+        labels.append(
+            "SELECT question_concept_id AS concept_id, question AS concept_name, 'Observation' AS domain_id, "
+            "CAST(NULL AS VARCHAR) AS vocabulary_id, CAST(NULL AS VARCHAR) AS concept_code FROM _survey"
+        )
+    select = "SELECT * FROM _concept"
+    if labels:
+        engine.create(
+            "_labelled_concept",
+            "SELECT concept_id, min(concept_name) AS concept_name, min(domain_id) AS domain_id, "
+            "min(vocabulary_id) AS vocabulary_id, CAST(NULL AS VARCHAR) AS concept_class_id, "
+            "CAST(NULL AS VARCHAR) AS standard_concept, min(concept_code) AS concept_code "
+            f"FROM ({' UNION ALL '.join(labels)}) AS l WHERE concept_id <> 0 "
+            "AND NOT EXISTS (SELECT 1 FROM _concept AS c WHERE c.concept_id = l.concept_id) GROUP BY concept_id",
+        )
+        select += " UNION ALL SELECT * FROM _labelled_concept"
+    engine.create("concept", select, materialise=False)
