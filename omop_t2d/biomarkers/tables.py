@@ -139,6 +139,7 @@ BIOMARKER_CENTRE = Table(
         "mean": ("DOUBLE", "Mean among the people of this sex that the centres were fitted on."),
         "sd": ("DOUBLE", "Their standard deviation."),
         "andis": ("DOUBLE", "The ANDIS centre that gave the name. Insulin takes that of HOMA2-IR."),
+        "homa2_source": ("VARCHAR", "The hormone behind HOMA2: `insulin`, `c_peptide`, or NULL if none was used."),
         "people": ("INTEGER", "People of this sex that the centres were fitted on."),
     },
 )
@@ -290,6 +291,7 @@ VIRTUAL_RUN = Table(
         "draw": ("INTEGER", "The draw, from 1. Each has its own seed."),
         **_SUBTYPE,
         "reproduced": ("BOOLEAN", "Whether the subtype meets Aoki's criterion."),
+        "reproduced_by_one_start": ("BOOLEAN", "The same from a single start of k-means, which is R's default."),
         "patients": ("INTEGER", "Virtual patients in the cluster."),
         "is_shown": ("BOOLEAN", "The first draw with the commonest result, which the other tables describe."),
     },
@@ -304,6 +306,7 @@ VIRTUAL_REPRODUCTION = Table(
         "draws": ("INTEGER", "Draws made."),
         "reproduced": ("INTEGER", "Draws in which the subtype meets Aoki's criterion."),
         "frequency": ("DOUBLE", "reproduced / draws."),
+        "one_start_frequency": ("DOUBLE", "The same from a single start of k-means, which is R's default."),
         "verdict": ("VARCHAR", "`reproduced` if in more than half of the draws, else `not reproduced`."),
         "paper": ("VARCHAR", "What Aoki et al. found. NULL for a custom data set."),
     },
