@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import special
 
-from omop_t2d.synthetic.sampling import NO_SUBTYPE
+from omop_t2d.synthetic.sampling import NO_SUBTYPE, Floats, Ints
 
 POPULATIONS = {"eur": 0.55, "afr": 0.22, "amr": 0.15, "eas": 0.08}
 SUBTYPE_CLUSTERS = ("Obesity", "Beta cell +PI", "Metabolic syndrome", "Lipodystrophy", "Beta cell -PI")
@@ -13,12 +13,12 @@ CASE_EFFECT, SUBTYPE_EFFECT = 0.5, 2.0
 MISSING = -1
 
 
-def draw_populations(people: int, *, seed: int = 0) -> NDArray[np.int64]:
+def draw_populations(people: int, *, seed: int = 0) -> Ints:
     """Each person's population, as a position in `POPULATIONS`."""
     return np.random.default_rng([seed, 1]).choice(len(POPULATIONS), people, p=list(POPULATIONS.values()))
 
 
-def population_frequencies(rng: np.random.Generator, frequency: NDArray[np.float64], fst: float) -> NDArray[np.float64]:
+def population_frequencies(rng: np.random.Generator, frequency: Floats, fst: float) -> Floats:
     """Allele frequencies, populations by SNPs, drifted from `frequency` as in Balding and Nichols (1995)."""
     ancestral = np.broadcast_to(np.clip(frequency, 0.005, 0.995), (len(POPULATIONS), frequency.size))
     if fst == 0:
@@ -28,9 +28,9 @@ def population_frequencies(rng: np.random.Generator, frequency: NDArray[np.float
 
 def panel_counts(
     panel: pl.DataFrame,
-    labels: NDArray[np.int64],
-    subtypes: NDArray[np.int64],
-    populations: NDArray[np.int64],
+    labels: Ints,
+    subtypes: Ints,
+    populations: Ints,
     *,
     fst: float = 0.1,
     case_effect: float = CASE_EFFECT,
@@ -54,14 +54,14 @@ def panel_counts(
 def panel_frequencies(
     rng: np.random.Generator,
     panel: pl.DataFrame,
-    labels: NDArray[np.int64],
-    subtypes: NDArray[np.int64],
-    populations: NDArray[np.int64],
+    labels: Ints,
+    subtypes: Ints,
+    populations: Ints,
     *,
     fst: float,
     case_effect: float,
     subtype_effect: float,
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+) -> tuple[Floats, Ints]:
     """Risk-allele frequencies, SNPs by groups of like people, and each person's group."""
     kinds, group = np.unique(np.stack([populations, labels, subtypes]), axis=1, return_inverse=True)
     population, label, subtype = kinds
@@ -71,9 +71,7 @@ def panel_frequencies(
     return special.expit(special.logit(drifted[population].T) + effect * panel["beta"].to_numpy()[:, None]), group
 
 
-def draw_counts(
-    rng: np.random.Generator, frequency: NDArray[np.float64], group: NDArray[np.int64], *, missing: float
-) -> NDArray[np.int8]:
+def draw_counts(rng: np.random.Generator, frequency: Floats, group: Ints, *, missing: float) -> NDArray[np.int8]:
     """Allele counts in Hardy-Weinberg proportions, SNPs by people, from frequencies that are SNPs by groups."""
     counts = np.empty((len(frequency), group.size), dtype=np.int8)
     for row, by_group in zip(counts, frequency.astype(np.float32), strict=True):

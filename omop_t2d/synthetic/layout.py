@@ -7,7 +7,7 @@ from omop_t2d.synthetic.genotypes import POPULATIONS
 from omop_t2d.synthetic.outcomes import Outcomes
 from omop_t2d.synthetic.people import People
 from omop_t2d.synthetic.recipe import day_number
-from omop_t2d.synthetic.sampling import Ints
+from omop_t2d.synthetic.sampling import Flags, Ints
 from omop_t2d.synthetic.vocabulary import ICD10_START, Vocabulary
 
 # Domain: the table, the prefix of its concept columns, and its date column.
@@ -59,7 +59,9 @@ def person_tables(
         rng.choice([vocabulary[key] for key in keys], len(people))
         for keys in (("infarct", "stroke"), ("lung_cancer", "pneumonia"))
     )
-    cause = _as_coded(vocabulary, np.where(outcomes.cardiovascular_death, cardiovascular, other), outcomes.end, "cause")
+    # Death certificates took up ICD-10 in 1999, long before billing did.
+    causes = np.where(outcomes.cardiovascular_death, cardiovascular, other)
+    cause = _as_coded(vocabulary, causes, "cause", icd10=True)
     death = cause.select(
         pl.Series("person_id", person_ids),
         pl.all(),
@@ -131,13 +133,14 @@ def _event_table(
 ) -> pl.DataFrame:
     survey = pl.col("setting") == SETTINGS.index("survey")
     row_type = pl.when(survey).then(vocabulary.concept_id("survey")).otherwise(vocabulary.concept_id("ehr"))
+    icd10 = events["day"].to_numpy() >= day_number(ICD10_START)
     rows = events.select(
         (pl.int_range(pl.len()) + first_id).alias(f"{table}_id"),
         "person_id",
         pl.col("day").cast(pl.Date).alias(date_column),
         row_type.alias(f"{prefix}_type_concept_id"),
         pl.when(~survey).then("visit_occurrence_id"),
-    ).hstack(_as_coded(vocabulary, events["code"].to_numpy(), events["day"].to_numpy(), prefix))
+    ).hstack(_as_coded(vocabulary, events["code"].to_numpy(), prefix, icd10=icd10))
     if table == "drug_exposure":
         last_day = pl.col(date_column) + pl.duration(days=DAYS_SUPPLY - 1)
         return rows.with_columns(drug_exposure_end_date=last_day, days_supply=DAYS_SUPPLY)
@@ -149,8 +152,8 @@ def _event_table(
     return rows
 
 
-def _as_coded(vocabulary: Vocabulary, codes: Ints, days: Ints, prefix: str) -> pl.DataFrame:
-    """The standard concept, and the source code and concept of the day's ICD era where the code has one."""
+def _as_coded(vocabulary: Vocabulary, codes: Ints, prefix: str, *, icd10: Flags | bool) -> pl.DataFrame:
+    """The standard concept, and the source code and concept of the ICD era where the code has one."""
     eras = pl.concat(
         vocabulary.frame.select(
             pl.col("concept_id").alias(f"{prefix}_concept_id"),
@@ -162,4 +165,4 @@ def _as_coded(vocabulary: Vocabulary, codes: Ints, days: Ints, prefix: str) -> p
         )
         for icd in ("icd9", "icd10")
     )
-    return eras.rechunk()[codes + vocabulary.frame.height * (days >= day_number(ICD10_START))]
+    return eras.rechunk()[codes + vocabulary.frame.height * icd10]

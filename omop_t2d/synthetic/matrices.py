@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from omop_t2d.synthetic.sampling import NO_SUBTYPE, draw_from_groups, zipf_weights
+from omop_t2d.synthetic.sampling import NO_SUBTYPE, Floats, Ints, draw_from_groups, zipf_weights
 
 Comorbidity = Literal["weak", "strong"]
-Incidences = tuple[NDArray[np.int64], NDArray[np.int64]]
+Incidences = tuple[Ints, Ints]
 
 CASE_SHARE = 1 / 3
 BACKGROUND_DRAWS = 30
@@ -30,8 +30,8 @@ class World:
     """A 0/1 matrix of people by codes, 1 or 0 for case or control, and each case's subtype (-1 where there is none)."""
 
     codes: sparse.csr_array
-    labels: NDArray[np.int64]
-    subtypes: NDArray[np.int64]
+    labels: Ints
+    subtypes: Ints
 
 
 def additive_world(
@@ -137,8 +137,10 @@ def _shared_record(
     codes: int,
     comorbidity: Comorbidity,
     topics: int,
-    extra: NDArray[np.float64] | float = 0.0,
+    extra: Floats | float = 0.0,
 ) -> list[Incidences]:
+    if codes < TOPIC_SIZE:
+        raise ValueError(f"A world needs at least {TOPIC_SIZE} codes.")
     activity = rng.gamma(6, 1 / 6, people)
     rows = np.repeat(np.arange(people), rng.poisson(BACKGROUND_DRAWS * activity + extra))
     background = rows, rng.choice(codes, rows.size, p=zipf_weights(codes))
@@ -149,16 +151,18 @@ def _shared_record(
     return [background, (rows, draw_from_groups(rng, members, topic))]
 
 
-def _signatures(rng: np.random.Generator, count: int, codes: int) -> NDArray[np.int64]:
+def _signatures(rng: np.random.Generator, count: int, codes: int) -> Ints:
     """Disjoint sets of codes, which the background and the topics also use."""
+    if codes < count * SIGNATURE_SIZE:
+        raise ValueError(f"This world needs at least {count * SIGNATURE_SIZE} codes.")
     return rng.choice(codes, (count, SIGNATURE_SIZE), replace=False)
 
 
 def _draw_signatures(
     rng: np.random.Generator,
-    rows: NDArray[np.int64],
-    signature: NDArray[np.int64],
-    signatures: NDArray[np.int64],
+    rows: Ints,
+    signature: Ints,
+    signatures: Ints,
     *,
     draws: float,
 ) -> Incidences:
@@ -166,7 +170,7 @@ def _draw_signatures(
     return np.repeat(rows, counts), draw_from_groups(rng, signatures, np.repeat(signature, counts))
 
 
-def _labels_from(rng: np.random.Generator, score: NDArray[np.number]) -> NDArray[np.int64]:
+def _labels_from(rng: np.random.Generator, score: NDArray[np.number]) -> Ints:
     """Logistic labels whose log odds have a standard deviation of 2.2: the true score has an AUROC near 0.88."""
     log_odds = 2.2 * (score - score.mean()) / score.std() - 1.2
     return (rng.random(score.size) < special.expit(log_odds)).astype(np.int64)
@@ -178,5 +182,5 @@ def _to_matrix(record: Sequence[Incidences], people: int, codes: int) -> sparse.
     return present.astype(np.float32)
 
 
-def _without_subtypes(matrix: sparse.csr_array, labels: NDArray[np.int64]) -> World:
+def _without_subtypes(matrix: sparse.csr_array, labels: Ints) -> World:
     return World(matrix, labels, np.full(labels.size, NO_SUBTYPE))

@@ -5,9 +5,9 @@ from importlib import resources
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from omop_t2d.synthetic.names import invent_names
+from omop_t2d.synthetic.sampling import Ints
 
 FIRST_INVENTED_ID = 2_000_100_000
 ICD10_START = date(2015, 10, 1)
@@ -40,11 +40,11 @@ class Vocabulary:
     def concept_id(self, key: str) -> int:
         return self.frame["concept_id"][self[key]]
 
-    def group(self, name: str) -> NDArray[np.int64]:
+    def group(self, name: str) -> Ints:
         """The rows of a group of codes, the commonest first."""
         return (self.frame["group"] == name).arg_true().to_numpy().astype(np.int64)
 
-    def topics(self) -> NDArray[np.int64]:
+    def topics(self) -> Ints:
         """The rows of the comorbidity topics' codes, topics by codes."""
         groups = self.frame["group"].unique(maintain_order=True).drop_nulls()
         return np.stack([self.group(name) for name in groups if name.startswith("topic_")])

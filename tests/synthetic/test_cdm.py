@@ -31,7 +31,7 @@ FIRST_EVENT = {
         SELECT person_id, condition_start_date AS day FROM condition_occurrence
         JOIN visit_occurrence USING (person_id, visit_occurrence_id)
         WHERE condition_concept_id IN (312327, 443454) AND visit_concept_id = 9201
-        UNION ALL SELECT person_id, death_date FROM death WHERE regexp_matches(cause_source_value, '^(I|41|43)')""",
+        UNION ALL SELECT person_id, death_date FROM death WHERE regexp_matches(cause_source_value, '^I')""",
     "egfr_decline": """
         SELECT person_id, measurement_date AS day FROM measurement WHERE measurement_concept_id IN (3016723, 3020564)
         QUALIFY value_as_number > 1.5 * first(value_as_number) OVER (PARTITION BY person_id ORDER BY day)""",
