@@ -35,6 +35,14 @@ def usable_snps(panel_snp: pl.DataFrame) -> pl.DataFrame:
     return panel_snp.drop_nulls("snp_index").sort("snp_index")
 
 
+def by_person(counts: np.ndarray) -> np.ndarray:
+    """SNPs by people, as they are read, turned into people by SNPs. In blocks it is several times quicker."""
+    turned = np.empty(counts.shape[::-1], dtype=counts.dtype)
+    for start in range(0, len(counts), 256):
+        turned[:, start : start + 256] = counts[start : start + 256].T
+    return turned
+
+
 def as_lists(matrix: np.ndarray) -> pl.Series:
     """A matrix as a column with one list a row.
 

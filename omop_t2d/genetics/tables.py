@@ -4,6 +4,8 @@ from omop_t2d.store import Table
 
 TOTAL = "total"
 """The `cluster` of the score over all SNPs."""
+GIVEN, ESTIMATED, UNADJUSTED = "given components", "estimated components", "unadjusted"
+"""The values of `genotype_summary.adjustment`."""
 
 _PERSON = {
     "person_id": ("BIGINT", "The person. With no cohort, samples whose ids are not numbers are numbered -1, -2, ..."),
@@ -30,6 +32,7 @@ PANEL_SNP = Table(
         "chrom": ("VARCHAR", "Chromosome, without `chr`."),
         "pos_grch37": ("BIGINT", "Position in GRCh37, if the panel gives it."),
         "pos_grch38": ("BIGINT", "Position in GRCh38, if the panel gives it."),
+        "position": ("BIGINT", "Position, from a panel that does not state its build."),
         "risk_allele": ("VARCHAR", "The allele that is counted."),
         "other_allele": ("VARCHAR", "The other allele, if the panel gives it."),
         "beta": ("DOUBLE", "Weight of one risk allele: the log odds ratio."),
@@ -44,6 +47,7 @@ PANEL_SNP = Table(
         "palindromic": ("BOOLEAN", "A/T or C/G: the strand cannot be checked, and is taken as written."),
         "panel_frequency": ("DOUBLE", "Frequency of the risk allele according to the panel."),
         "frequency": ("DOUBLE", "Frequency of the risk allele among the called people of the fit."),
+        "imputed": ("DOUBLE", "Copies of the risk allele that a missing call counts as in the scores."),
         "call_rate": ("DOUBLE", "Share of the people of the fit with a call. NULL if the SNP was not read."),
         "people": ("BIGINT", "People of the fit with a call."),
     },
@@ -132,7 +136,7 @@ ANCESTRY_SNP = Table(
     "ancestry_snp",
     "The SNPs outside the panel from which ancestry components were estimated. Empty if none were.",
     {
-        "chrom": ("VARCHAR", "Chromosome, without `chr`."),
+        "chrom": ("VARCHAR", "Chromosome, without `chr`. From a plain table, the rsid."),
         "position": ("BIGINT", "Position in the build of the genotype files."),
         "allele": ("VARCHAR", "The allele that is counted."),
         "other_allele": ("VARCHAR", "The other allele."),

@@ -1,0 +1,1 @@
+"""One reader for each genotype format, behind `fileset.Fileset`."""
