@@ -118,7 +118,8 @@ def record_endpoints(
     chart.record(nephropathy, "type_2_kidney_twin")
     chart.record(Days.of(outcomes.died, outcomes.end), "last_admission")
     if recipe.late_subtype and recipe.late_by == "enrolment":
-        chart.record(Days.of(diabetes.case, diabetes.entry), "enrolment")
+        # All of Us weighs each participant when they join.
+        chart.measure(Days.of(diabetes.case, diabetes.entry), "enrolment_bmi", people.levels["bmi"][diabetes.case])
 
 
 def record_other_types(

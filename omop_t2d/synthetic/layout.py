@@ -19,7 +19,9 @@ EVENT_TABLES = {
     "Observation": ("observation", "observation", "observation_date"),
     "Device": ("device_exposure", "device", "device_exposure_start_date"),
 }
-SETTINGS = ("survey", "outpatient", "emergency", "inpatient")  # A day's visit is of the last kind that any code needs.
+# A day's visit is of the last kind that any of its codes needs. Research alone makes no visit.
+SETTINGS = ("research", "outpatient", "emergency", "inpatient")
+IS_CARE = pl.col("setting") != SETTINGS.index("research")
 STATES = ("AZ", "CA", "IL", "MA", "NY", "TX")
 RACES = {"eur": "white", "afr": "black", "amr": "white", "eas": "asian"}
 DAYS_SUPPLY = 90
@@ -109,10 +111,10 @@ def _domains(vocabulary: Vocabulary) -> list[str]:
 
 
 def _visits(vocabulary: Vocabulary, events: pl.DataFrame) -> pl.DataFrame:
-    kinds = {position: vocabulary.concept_id(name) for position, name in enumerate(SETTINGS)}
+    kinds = {position: vocabulary.concept_id(name) for position, name in enumerate(SETTINGS) if name != "research"}
     return (
         events.lazy()
-        .filter(pl.col("setting") != SETTINGS.index("survey"))
+        .filter(IS_CARE)
         .set_sorted("visit_occurrence_id")
         .group_by("visit_occurrence_id", maintain_order=True)
         .agg(pl.col("person_id", "day").first(), pl.col("setting").max())
@@ -131,15 +133,13 @@ def _visits(vocabulary: Vocabulary, events: pl.DataFrame) -> pl.DataFrame:
 def _event_table(
     vocabulary: Vocabulary, events: pl.DataFrame, table: str, prefix: str, date_column: str, first_id: int
 ) -> pl.DataFrame:
-    survey = pl.col("setting") == SETTINGS.index("survey")
-    row_type = pl.when(survey).then(vocabulary.concept_id("survey")).otherwise(vocabulary.concept_id("ehr"))
     icd10 = events["day"].to_numpy() >= day_number(ICD10_START)
     rows = events.select(
         (pl.int_range(pl.len()) + first_id).alias(f"{table}_id"),
         "person_id",
         pl.col("day").cast(pl.Date).alias(date_column),
-        row_type.alias(f"{prefix}_type_concept_id"),
-        pl.when(~survey).then("visit_occurrence_id"),
+        pl.lit(vocabulary.concept_id("ehr")).alias(f"{prefix}_type_concept_id"),
+        pl.when(IS_CARE).then("visit_occurrence_id"),
     ).hstack(_as_coded(vocabulary, events["code"].to_numpy(), prefix, icd10=icd10))
     if table == "drug_exposure":
         last_day = pl.col(date_column) + pl.duration(days=DAYS_SUPPLY - 1)

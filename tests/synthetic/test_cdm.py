@@ -277,7 +277,7 @@ def test_planted_hazard_ratios_are_in_the_records():
     [
         ("labs", "concept_id = 3034485"),
         ("qualifying", "concept_id = 4193704"),
-        ("enrolment", "concept_id = 1585857"),
+        ("enrolment", "concept_id = 903124"),
     ],
 )
 def test_a_late_subtype_looks_protected_only_from_the_wrong_start(late_by, first_row):
