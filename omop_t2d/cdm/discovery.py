@@ -21,6 +21,7 @@ from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, descr
 MAX_FILES = 200_000
 RESULTS_FILE = "results.duckdb"
 RESULTS_FOLDERS = ("model", "export", "figures")
+UNFINISHED_DOWNLOAD = (".gstmp", ".crdownload", ".part")
 KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))
 UNREAD_FORMAT = re.compile(r"\.(xlsx?|sas7bdat|dta|rds|feather|arrow|avro|orc|jsonl?|pkl|(\w+\.)?(zip|zst|bz2|xz))")
 
@@ -82,8 +83,9 @@ class Inventory:
         for table, copies in self._copies.items():
             filled = [copy for copy in copies.values() if copy.has_rows]
             if len(filled) > 1:
+                first, second = (label(copy.sources[0]) for copy in filled[:2])
                 raise DataError(
-                    f"There are two copies of {table}: {label(filled[0].sources[0])} and {label(filled[1].sources[0])}. "
+                    f"There are two copies of {table}: {first} and {second}. "
                     f"Remove one or, if they are parts of one table, put them in one folder named {table}."
                 )
             tables[table] = (filled or list(copies.values()))[0]
@@ -101,6 +103,8 @@ class Inventory:
         table = own_name or (names.named_table(folder.name) if folder else None)
         if table in OTHER_TABLES and (own_name or folder != root):
             return
+        if path.suffix in UNFINISHED_DOWNLOAD and (table or names.hinted_table(path.name)):
+            raise DataError(f"{path} is an unfinished download. Finish copying the extract.")
         if not (names.DATA_SUFFIX.search(path.name) or (table and "." not in path.name) or path == root):
             base, dot, suffix = path.name.lower().partition(".")
             if (meant := table or names.named_table(base)) in TABLES and UNREAD_FORMAT.fullmatch(dot + suffix):

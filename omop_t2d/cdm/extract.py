@@ -198,7 +198,8 @@ class Extract:
         for name, found in self._found.items():
             table, columns = TABLES[name], self._columns(TABLES[name])
             for source, *_ in alike(found.sources):
-                require(source, columns, table.required)
+                row_id = [[f"{name}_id"]] if has_extension(name, self._found) else []
+                require(source, columns, [*table.required, *row_id])
                 present.setdefault(name, set()).update(locate(source, columns))
         return present
 

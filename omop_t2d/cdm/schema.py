@@ -97,7 +97,7 @@ EVENTS = (
         "observation",
         "observation_date",
         RESULT,
-        {"value_source_concept_id": ID, "questionnaire_response_id": TEXT},
+        {"value_source_concept_id": ID, "questionnaire_response_id": ID},
     ),
     _event("device_exposure", "device", "device_exposure_start_date", {}, {}),
 )
@@ -204,7 +204,11 @@ VIEWS: dict[str, tuple[str, ...]] = {
 }
 """The columns of each view."""
 
-OTHER_TABLES = frozenset(
-    ["attribute_definition", "care_site", "cdm_source", "cohort", "cohort_attribute", "cohort_definition", "concept_class", "concept_relationship", "concept_synonym", "condition_era", "cost", "domain", "dose_era", "drug_era", "drug_strength", "episode", "episode_event", "fact_relationship", "metadata", "note", "note_nlp", "payer_plan_period", "provider", "relationship", "source_to_concept_map", "specimen", "visit_detail", "vocabulary", "concept_cpt4", "survey_conduct"]
-)
+OTHER_TABLES = {
+    "attribute_definition", "care_site", "cdm_source", "cohort", "cohort_attribute", "cohort_definition",
+    "concept_class", "concept_relationship", "concept_synonym", "condition_era", "cost", "domain", "dose_era",
+    "drug_era", "drug_strength", "episode", "episode_event", "fact_relationship", "metadata", "note", "note_nlp",
+    "payer_plan_period", "provider", "relationship", "source_to_concept_map", "specimen", "visit_detail",
+    "vocabulary", "concept_cpt4", "survey_conduct",
+}  # fmt: skip
 """Tables that are not read, though some have the marks of one that is."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from omop_t2d.cdm.people import create_deaths, create_people
 from omop_t2d.cdm.schema import AOU_DEATH, DEATH, EVENTS, EXTENSIONS, PERIOD, SURVEY, TABLES, VIEWS, InputTable
 from omop_t2d.engines.engine import Engine
+from omop_t2d.tabular.load import select_list
 
 DATED = tuple(table for table in TABLES.values() if table.date)
 """The tables whose rows belong to a person and a day."""
@@ -23,6 +24,8 @@ def create_views(engine: Engine, present: Mapping[str, Collection[str]], person_
     """Make every view of `VIEWS`. `present` gives the columns that each table with rows came with."""
     create_people(engine, person_source)
     for table in DATED:
+        if has_extension(table.name, present):
+            _trace_origins(engine, table, present[table.name])
         create_usable(engine, table, screened=table.name in present)
     for table in (table for table in DATED if table not in (SURVEY, DEATH, AOU_DEATH)):
         engine.create(table.name, _dated_view(table, present), materialise=False)
@@ -48,17 +51,11 @@ def create_usable(engine: Engine, table: InputTable, *, screened: bool) -> None:
 
 
 def _dated_view(table: InputTable, present: Mapping[str, Collection[str]]) -> str:
-    values = {name: f"e.{name}" for name in VIEWS[table.name]}
-    source = f"_usable_{table.name} AS e"
+    values = {name: name for name in VIEWS[table.name]}
     if "from_survey" in values:
         answered = "questionnaire_response_id" in present.get(table.name, ())
-        values["from_survey"] = "coalesce(e.questionnaire_response_id <> '0', false)" if answered else "false"
-    if has_extension(table.name, present):
-        key = f"{table.name}_id"
-        origins = f"SELECT {key}, min(src_id) AS src_id FROM _{table.name}_ext GROUP BY {key}"
-        source += f" LEFT JOIN ({origins}) AS x ON x.{key} = e.{key}"
-        values["src_id"] = "coalesce(e.src_id, x.src_id)"
-    select = f"SELECT {', '.join(f'{value} AS {name}' for name, value in values.items())} FROM {source}"
+        values["from_survey"] = "coalesce(questionnaire_response_id <> 0, false)" if answered else "false"
+    select = f"SELECT {', '.join(f'{value} AS {name}' for name, value in values.items())} FROM _usable_{table.name}"
     if table.name == "observation" and SURVEY.name in present:
         answers = ", ".join(SURVEY_AS_OBSERVATION.get(name, "NULL") for name in values)
         select += f" UNION ALL SELECT {answers} FROM _usable_survey"
@@ -68,6 +65,19 @@ def _dated_view(table: InputTable, present: Mapping[str, Collection[str]]) -> st
 def has_extension(table: str, tables: Collection[str]) -> bool:
     """Whether a side table among `tables` says where the rows of `table` came from."""
     return table in EXTENSIONS and table in tables and EXTENSIONS[table].name in tables
+
+
+def _trace_origins(engine: Engine, table: InputTable, present: Collection[str]) -> None:
+    """Give each row its `src_id`, once: the side table is as long as the table, too long to join in every query."""
+    name, key = table.name, f"{table.name}_id"
+    kept = {column: column for column in table.readable if column in present and column != "src_id"}
+    engine.create(
+        f"_{name}_traced",
+        f"SELECT {', '.join(kept)}, coalesce(e.src_id, x.src_id) AS src_id FROM _{name} AS e "
+        f"LEFT JOIN (SELECT {key}, min(src_id) AS src_id FROM _{name}_ext GROUP BY {key}) AS x ON x.{key} = e.{key}",
+    )
+    values = select_list({**kept, "src_id": "src_id"}, table.readable)
+    engine.create(f"_{name}", f"SELECT {values} FROM _{name}_traced", materialise=False)
 
 
 def _create_concepts(engine: Engine, present: Mapping[str, Collection[str]]) -> None:

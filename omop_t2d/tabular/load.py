@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import polars as pl
-
 from omop_t2d.engines.engine import Engine, ReadError, identifier
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.tabular.columns import Column
@@ -12,6 +10,8 @@ from omop_t2d.tabular.scan import Scan, alike, scan
 from omop_t2d.tabular.sources import Source, TextFile
 from omop_t2d.tabular.spelling import find_spelling, stated_spelling
 from omop_t2d.tabular.values import Spelling, conversion
+
+EMPTY = "''"
 
 
 def load(
@@ -34,38 +34,49 @@ def load(
 def _create(
     engine: Engine, name: str, scans: Sequence[Scan], columns: Mapping[str, Column], spelling: Spelling
 ) -> None:
-    selects = [_select(one, columns, spelling) for one in scans] or [f"{_select(None, columns, spelling)} WHERE false"]
-    fallible = [
-        (column, cell)
-        for one in scans
-        for column, cells in one.cells.items()
-        for cell in cells
-        if conversion(cell.sql, cell.stored, columns[column].kind, spelling).missing
-    ]
-    parses = any(isinstance(one.sources[0], TextFile) for one in scans) or any(
-        cell.stored == pl.String for _, cell in fallible
+    selects = []
+    for one in scans:
+        values, relation = _typed(engine, one, columns, spelling)
+        selects.append(f"SELECT {select_list(values, columns)} FROM {relation}")
+    engine.create(
+        name, " UNION ALL ".join(selects) or f"SELECT {select_list({}, columns)} WHERE false", materialise=False
     )
-    engine.create(name, " UNION ALL ".join(selects), materialise=parses)
-    if fallible and not parses:
-        engine.fetch(
-            f"SELECT {', '.join(sorted({f'max({identifier(column)})' for column, _ in fallible}))} FROM {name}"
+
+
+def _typed(engine: Engine, one: Scan, columns: Mapping[str, Column], spelling: Spelling) -> tuple[dict[str, str], str]:
+    """An expression for each column that `one` has, and the relation to select them from."""
+    values, fallible, parses = {}, [], isinstance(one.sources[0], TextFile)
+    for name, cells in one.cells.items():
+        choices = [conversion(cell.sql, cell.stored, columns[name].kind, spelling) for cell in cells]
+        values[name] = (
+            f"coalesce({', '.join(choice.strict for choice in choices)}, NULL)" if cells[1:] else choices[0].strict
         )
-
-
-def _select(one: Scan | None, columns: Mapping[str, Column], spelling: Spelling) -> str:
-    values = []
-    for name, column in columns.items():
-        cells = one.cells.get(name, ()) if one else ()
-        choices = [conversion(cell.sql, cell.stored, column.kind, spelling).strict for cell in cells]
-        value = f"coalesce({', '.join(choices)})" if len(choices) > 1 else next(iter(choices), "NULL")
-        values.append(f"CAST({value} AS {column.kind.sql_type}) AS {identifier(name)}")
-    if one is None:
-        return f"SELECT {', '.join(values)}"
-    select = f"SELECT {', '.join(values)} FROM {one.relation}"
+        if any(choice.missing for choice in choices):
+            fallible.append(name)
+            parses = parses or not all(cell.stored.is_float() for cell in cells)
+    if not parses:
+        if fallible:
+            engine.fetch(
+                f"SELECT {', '.join(f'max({values[name]}) AS {identifier(name)}' for name in fallible)} FROM {one.relation}"
+            )
+        return values, one.relation
+    select = f"SELECT {select_list(values, {name: columns[name] for name in values})} FROM {one.relation}"
     if isinstance(one.sources[0], TextFile):
         # Spreadsheets save blank rows as bare separators.
-        select += " WHERE " + " OR ".join(f"trim({cell.sql}) <> ''" for cells in one.cells.values() for cell in cells)
-    return select
+        cells = [cell for cells in one.cells.values() for cell in cells]
+        select += (
+            f" WHERE coalesce({', '.join(f'nullif(trim({cell.sql}), {EMPTY})' for cell in cells)}, NULL) IS NOT NULL"
+        )
+    engine.create(f"{one.relation}_parsed", select)
+    return {name: identifier(name) for name in values}, f"{one.relation}_parsed"
+
+
+def select_list(values: Mapping[str, str], columns: Mapping[str, Column]) -> str:
+    """A select list in which an absent column is a constant, so that the engine can fold it away."""
+    return ", ".join(
+        f"CAST({values.get(name, 'NULL')} AS {column.kind.sql_type}) AS {identifier(name)}"
+        for name, column in columns.items()
+    )
 
 
 def _without_idle_fallbacks(engine: Engine, one: Scan) -> Scan:

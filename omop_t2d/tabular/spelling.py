@@ -50,8 +50,9 @@ def _choose(
         for one in scans:
             for name in _count(engine, one, _differing(one, columns, *spellings.values())):
                 raise DataError(
-                    f"Column {one.cells[name][0].name} of {label(one.sources[0])} holds {EXAMPLES[setting]}, which can be "
-                    f'read in two ways. Set {setting} to "{choices[0]}" or "{choices[1]}" under [files] in the study file.'
+                    f"Column {one.cells[name][0].name} of {label(one.sources[0])} holds {EXAMPLES[setting]}, "
+                    f'which can be read in two ways. Set {setting} to "{choices[0]}" or "{choices[1]}" under [files] '
+                    "in the study file."
                 )
     return best
 
@@ -92,13 +93,14 @@ def _unreadable_error(engine: Engine, one: Scan, name: str, column: Column, spel
         shard = scan(engine, "_shard", [source], {name: column})
         faulty = _unreadable(shard, {name: column}, spelling)[name]
         count, row = engine.fetch(
-            "SELECT count(*) AS n, min(position) AS position FROM (SELECT row_number() OVER (ORDER BY NULL) AS position, "
+            "SELECT count(*) AS n, min(place) AS place FROM (SELECT row_number() OVER (ORDER BY NULL) AS place, "
             f"{faulty} AS faulty FROM _shard) AS numbered WHERE faulty"
         ).row(0)
         if count:
             break
+    names = " or ".join(cell.name for cell in one.cells[name])
+    rows = f"data row {row:,}" + (f" and {count - 1:,} more" if count > 1 else "")
     return DataError(
-        f"Column {' or '.join(cell.name for cell in one.cells[name])} of {label(source)} cannot be read in data row {row:,}"
-        f"{f' and {count - 1:,} more' if count > 1 else ''}. Each value must be empty or {column.kind.expected}, "
-        "spelled in one way throughout the table."
+        f"Column {names} of {label(source)} cannot be read in {rows}. "
+        f"Each value must be empty or {column.kind.expected}, spelled in one way throughout the table."
     )

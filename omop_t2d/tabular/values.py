@@ -86,9 +86,8 @@ def _from_float(cell: str, kind: Kind, *, single: bool) -> Conversion:
         return Conversion(f"nullif({number}, CAST('NaN' AS DOUBLE))")
     whole = _whole(cell, 2**24 if single else 2**53)
     if kind is Kind.TEXT:
-        return Conversion(
-            f"coalesce(CAST({whole} AS VARCHAR), CASE WHEN NOT isnan({cell}) THEN CAST({cell} AS VARCHAR) END)"
-        )
+        digits = f"CASE WHEN NOT isnan({cell}) THEN CAST({cell} AS VARCHAR) END"
+        return Conversion(f"coalesce(CAST({whole} AS VARCHAR), {digits})")
     return Conversion(f"CAST({whole} AS {kind.sql_type})", f"{cell} IS NULL OR isnan({cell})")
 
 
@@ -129,9 +128,10 @@ def _with_point(text: str, decimal_mark: str | None) -> str:
 
 
 def _date(text: str, order: str | None) -> str:
+    instant = f"TRY_CAST(replace(replace({text}, ' +', '+'), ' -', '-') AS TIMESTAMPTZ)"
     forms = {
         rf"\d{{4}}-\d\d-\d\d{TIME}": f"TRY_CAST(substring({text}, 1, 10) AS DATE)",
-        r"\d{4}-\d\d-\d\d[ T][\d:.]+ ?[+-]\d\d(:?\d\d)?": f"CAST(TRY_CAST(replace(replace({text}, ' +', '+'), ' -', '-') AS TIMESTAMPTZ) AS DATE)",
+        r"\d{4}-\d\d-\d\d[ T][\d:.]+ ?[+-]\d\d(:?\d\d)?": f"CAST({instant} AS DATE)",
     }
     parts = {r"(\d{4})(\d\d)(\d\d)(?:\.0)?": "ymd", r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)": "ymd"}
     if order:
