@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -53,7 +53,13 @@ class Pipeline:
     """
 
     def __init__(
-        self, store: Writer, choices: Choices, resources: Resources, echo: Callable[[str], None], *, whole: bool = False
+        self,
+        store: Writer,
+        choices: Choices,
+        resources: Resources,
+        echo: Callable[[str], object],
+        *,
+        whole: bool = False,
     ) -> None:
         self.store = store
         self.resources = resources
@@ -69,12 +75,13 @@ class Pipeline:
         if self._whole and earlier and self._still_holds(earlier, entry):
             if earlier.choices != entry.choices:
                 self.store.amend(replace(earlier, choices=entry.choices))
-            self._echo(f"{stage.name}: unchanged")
+            self.note(stage, "unchanged")
             self._report(earlier)
             return
 
-        self._echo(
-            f"{stage.name}: {settings.protocol} protocol, seed {settings.seed}" if stage.sections else f"{stage.name}:"
+        self.note(
+            stage,
+            f"{settings.protocol} protocol, seed {settings.seed}" if stage.outdates else "from the stored results",
         )
         start = time.perf_counter()
         context = Context(settings, self.resources, self.store, pending_folder(self.store.folder, entry.run_id))
@@ -90,6 +97,9 @@ class Pipeline:
         entry = entry.finished(outcome.findings, seconds=time.perf_counter() - start)
         self.store.commit(entry, outcome.tables, outdates=stage.outdates)
         self._report(entry)
+
+    def note(self, stage: Stage, remark: str) -> None:
+        self._echo(f"{stage.name}: {remark}")
 
     def done(self, name: str) -> Entry | None:
         """The manifest's entry for a stage that has results."""
@@ -118,20 +128,15 @@ class Pipeline:
     def _choices_for(self, stage: Stage) -> Choices:
         if self._whole or stage.name in ("cohort", "predict"):
             return self._choices
-        before = [entry for name, entry in self.store.entries().items() if name in {"cohort", *stage.reads}]
-        return merge(before[-1].choices if before else {}, self._choices)
+        return merge(inherited_choices(self.store.entries(), stage.reads), self._choices)
 
     def _upstream(self, stage: Stage) -> list[Entry]:
-        for name in stage.needs:
-            if not self.done(name):
-                raise UsageError(
-                    f"{self.store.folder} has no {name} results. Run `omop-t2d {name}` first, or correct --out."
-                )
+        self.store.require(*stage.needs)
         return [entry for entry in map(self.done, stage.reads) if entry]
 
     def _entry(self, stage: Stage, settings: Settings, inputs: dict[str, Any]) -> Entry:
         used = settings.model_dump(mode="json", include=set(stage.sections))
-        upstream = {entry.stage: entry.run_id for entry in self._upstream(stage)}
+        upstream = {name: entry.run_id for name, entry in self.store.entries().items() if name in stage.reads}
         versions = _package_versions()
         decisive = [used, settings.seed, settings.protocol, inputs, upstream, sql_hash(), versions]
         return Entry(
@@ -156,6 +161,12 @@ class Pipeline:
     def _report(self, entry: Entry) -> None:
         for finding in entry.findings:
             self._echo(f"  {finding}")
+
+
+def inherited_choices(entries: Mapping[str, Entry], reads: Collection[str]) -> Choices:
+    """The choices that the cohort, or the latest of the stages in `reads`, was made with."""
+    before = [entry for name, entry in entries.items() if name == "cohort" or name in reads]
+    return before[-1].choices if before else {}
 
 
 @cache

@@ -37,7 +37,8 @@ def merge(*layers: Mapping[str, Any]) -> Choices:
     for layer in layers:
         for key, value in layer.items():
             if isinstance(value, Mapping):
-                merged[key] = merge(merged.get(key, {}), value)
+                if section := merge(merged.get(key, {}), value):
+                    merged[key] = section
             elif value is not None:
                 merged[key] = value
     return merged

@@ -16,8 +16,17 @@ from omop_t2d.store.table import Table
 class Reader:
     """The tables of an open results database."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
         self._connection = connection
+        self.folder = folder
+
+    def require(self, *stages: str) -> None:
+        """Stop unless each of the stages has run."""
+        for stage in stages:
+            if stage not in self.entries():
+                raise UsageError(
+                    f"{self.folder} has no {stage} results. Run `omop-t2d {stage}` first, or correct --out."
+                )
 
     def names(self) -> list[str]:
         """The tables present."""
@@ -31,6 +40,8 @@ class Reader:
 
     def read_whole(self, name: str) -> pl.DataFrame:
         """A table by name, with every column that it has."""
+        if name not in self.names():
+            raise UsageError(f"{self.folder} has no table {name}. It has {', '.join(self.names())}.")
         return self._connection.table(name).pl()
 
     def entries(self) -> dict[str, Entry]:
@@ -39,11 +50,12 @@ class Reader:
 
 
 @contextmanager
-def open_for_reading(folder: Path) -> Iterator[Reader]:
+def open_for_reading(folder: Path, *needed_stages: str) -> Iterator[Reader]:
     with connect(folder, read_only=True) as connection:
-        reader = Reader(connection)
+        reader = Reader(connection, folder)
         if not reader.has(MANIFEST):
             raise no_results(folder)
+        reader.require(*needed_stages)
         yield reader
 
 

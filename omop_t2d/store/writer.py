@@ -19,10 +19,6 @@ from omop_t2d.store.table import STAGE_COLUMN, Table
 class Writer(Reader):
     """The results folder, open for change."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
-        super().__init__(connection)
-        self.folder = folder
-
     def commit(self, entry: Entry, tables: Mapping[Table, pl.DataFrame], *, outdates: Collection[str] = ()) -> None:
         """Store a stage's results. Its earlier results go, with the stages in `outdates` and all that read them."""
         entries = self.entries()
