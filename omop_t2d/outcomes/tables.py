@@ -13,7 +13,7 @@ _GROUPING = {
     "grouping": (
         "VARCHAR",
         "`ahlqvist` or a reduced variable set, `hypergraph`, `score`, `score2_diabetes`, `kdigo`, `hba1c_quartile`, "
-        "`continuous_inputs` (the clustering inputs) or `age_sex`.",
+        "`age_sex`, or a variable set's inputs left continuous, such as `ahlqvist_continuous`.",
     )
 }
 _COUNTS = {"people": ("INTEGER", "People followed."), "events": ("INTEGER", "Those of them who had the event.")}
@@ -90,7 +90,8 @@ HAZARD_RATIO = Table(
 
 PROPORTIONAL_HAZARDS = Table(
     "proportional_hazards",
-    "For each fitted model of `hazard_ratio`, Grambsch and Therneau's test that its ratios are constant over time.",
+    "Grambsch and Therneau's test that the ratios of a model of `hazard_ratio` are constant over time, where it has"
+    " enough event days to tell.",
     {
         **_ENDPOINT,
         **_GROUPING,
@@ -98,7 +99,10 @@ PROPORTIONAL_HAZARDS = Table(
         "chi_square": ("DOUBLE", "Score test of a trend in all coefficients with the rank of time."),
         "degrees_of_freedom": ("INTEGER", "Coefficients tested."),
         "p_value": ("DOUBLE", "The test's p-value."),
-        "verdict": ("VARCHAR", "`doubtful` if p is under 0.05 (read the ratios as averages over time), else `holds`."),
+        "verdict": (
+            "VARCHAR",
+            "`doubtful` if p is under 0.05 (the ratios are then averages over time), else `no sign of change`.",
+        ),
     },
 )
 
@@ -131,13 +135,13 @@ CONCORDANCE = Table(
         **_INTERVAL,
         "in_sample": ("DOUBLE", "The concordance on the people to whom the model was fitted."),
         **_COUNTS,
-        "status": ("VARCHAR", "`estimated`, `too few events`, `no variation` or `did not converge`."),
+        "status": ("VARCHAR", "`estimated`, `no data`, `too few events`, `no variation` or `did not converge`."),
     },
 )
 
 CONCORDANCE_DIFFERENCE = Table(
     "concordance_difference",
-    "Whether subtypes beat, or add to, an ordinary score. Each row compares two models on all the people who have both.",
+    "Whether subtypes beat, or add to, an ordinary score. A row compares two models on all the people who have both.",
     {
         **_ENDPOINT,
         "grouping": ("VARCHAR", "The subtypes: `ahlqvist` or a reduced variable set, or `hypergraph`."),
@@ -148,8 +152,8 @@ CONCORDANCE_DIFFERENCE = Table(
         ),
         "headline": (
             "BOOLEAN",
-            "The row that answers the question: against the endpoint's ordinary score or, where that has too few "
-            "events, against age and sex.",
+            "The row that answers the question: against the endpoint's ordinary score or, where that gives no "
+            "result, against age and sex.",
         ),
         **_ORIGIN,
         "method": ("VARCHAR", "`cross-validated` or `in sample`."),
@@ -162,7 +166,7 @@ CONCORDANCE_DIFFERENCE = Table(
         "verdict": (
             "VARCHAR",
             "By the interval: `better`, `worse` or `no clear difference`; `adds` or `no clear gain`. Or why there is "
-            "none: `too few events`, `no variation`, `did not converge`.",
+            "none: `no data`, `too few events`, `no variation`, `did not converge`.",
         ),
     },
 )

@@ -1,11 +1,15 @@
 """Settings of the outcomes stage."""
 
+from datetime import date
 from typing import Literal
 
 from omop_t2d.settings.section import Section, setting
 
 Score = Literal["score", "score2_diabetes", "kdigo", "hba1c_quartile"]
 Subtype = Literal["SIDD", "SIRD", "MOD", "MARD"]
+
+ORDINARY_SCORES = {"egfr_decline": "kdigo", "new_drug_class": "hba1c_quartile"}
+REFERENCE_SUBTYPES = {"mace": "MOD"}
 
 
 class OutcomeSettings(Section):
@@ -16,6 +20,11 @@ class OutcomeSettings(Section):
     )
     death_after_care_days: int = setting(
         365, "A death within this many days of the last care day ends follow-up for MACE, and can be an event.", ge=0
+    )
+    deaths_known_until: date | None = setting(
+        None,
+        "The end of death ascertainment, for people without a usable observation period. Unset, it is the day of the "
+        "latest death in the extract.",
     )
     egfr_decline: float = setting(0.3, "eGFR must fall from baseline by more than this share.", gt=0, lt=1)
     egfr_baseline_days: int = setting(365, "How old the baseline creatinine may be when follow-up starts.", ge=0)
@@ -48,3 +57,15 @@ class OutcomeSettings(Section):
     )
     folds: int = setting(5, "Folds of cross-validation.", ge=2, le=20)
     min_events: int = setting(20, "A model with fewer events than this is not fitted.", ge=2)
+    table_is_cohort: bool = setting(
+        False,
+        "The ids of a plain biomarker table are the cohort's, so its people may be joined to hypergraph subtypes.",
+    )
+
+    def score_for(self, endpoint: str) -> str:
+        """The ordinary score of an endpoint."""
+        return {**ORDINARY_SCORES, **self.ordinary_score}.get(endpoint, "score")
+
+    def reference_for(self, endpoint: str) -> str:
+        """The Ahlqvist subtype to which the others are compared."""
+        return {**REFERENCE_SUBTYPES, **self.reference_subtype}.get(endpoint, "MARD")
