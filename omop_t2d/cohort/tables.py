@@ -165,12 +165,11 @@ RESOLVED_CONCEPT = Table(
     "The concepts and codes of each set that occur in the extract.",
     {
         "concept_set": ("VARCHAR", "The set. One that matched nothing has a single row with no concept."),
-        "route": ("VARCHAR", "standard concept, source concept or source code."),
+        "route": ("VARCHAR", "standard concept, source concept, source code, answer or source answer."),
         "concept_id": ("BIGINT", "The concept that matched."),
         "code": ("VARCHAR", "The source code that matched."),
         "concept_name": ("VARCHAR", "The concept's name."),
-        "records": ("BIGINT", "Rows that have it."),
-        "people": ("BIGINT", "People who have it."),
+        "records": ("BIGINT", "Rows that have it. 0 for a set that matched nothing."),
     },
 )
 REMOVED_FEATURE = Table(
@@ -193,7 +192,6 @@ LAB_AUDIT = Table(
         "unit": ("VARCHAR", "The unit that the rows were read in."),
         "verdict": ("VARCHAR", "accepted or inferred (both used); implausible, unknown unit or no value (not used)."),
         "records": ("BIGINT", "Rows."),
-        "people": ("BIGINT", "People."),
     },
 )
 EXTRACT_TABLE = Table(

@@ -75,4 +75,4 @@ def _read(path: Path) -> pl.DataFrame:
 
 def set_names() -> list[str]:
     """The name of every concept set."""
-    return sorted({*load_data("concepts")["concept_set"], *load_data("icd_codes")["concept_set"]})
+    return sorted({name for table in ("concepts", "icd_codes", "removals") for name in load_data(table)["concept_set"]})

@@ -21,7 +21,6 @@ class PhenotypeSettings(Section):
     plausible_share: float = setting(
         0.9, "A missing unit is inferred if this share of the concept's unit-less values fit one unit.", ge=0, le=1
     )
-    code_days: int = setting(1, "Days with a type 2 code that make a case.", ge=1, le=_CENTURY)
     abnormal_labs: int = setting(
         2, "Abnormal labs that make a case. A test counts once a day.", paper=1, ge=1, le=_CENTURY
     )

@@ -1,5 +1,6 @@
 -- Every row of the six event tables in one shape. `code` is the source code as it was written.
--- Surveys and All of Us's enrolment measurements (source concepts 9031xx) are research, not care.
+-- Surveys and All of Us's enrolment measurements (source concepts 9031xx) are research, not care. A survey row is
+-- also known by its type concept, or by an answer in value_source_concept_id.
 -- Reads: condition_occurrence, drug_exposure, procedure_occurrence, measurement, observation, device_exposure
 -- Makes: view event
 WITH stacked AS (
@@ -21,7 +22,8 @@ WITH stacked AS (
     FROM measurement
     UNION ALL
     SELECT 'observation', person_id, observation_date, observation_concept_id,
-           observation_source_concept_id, observation_source_value, source_code, src_id, from_survey
+           observation_source_concept_id, observation_source_value, source_code, src_id,
+           from_survey OR coalesce(value_source_concept_id <> 0 OR observation_type_concept_id IN (45905771, 32862), false)
     FROM observation
     UNION ALL
     SELECT 'device', person_id, device_exposure_start_date, device_concept_id,

@@ -5,11 +5,13 @@
 WITH stated AS (
     SELECT
         p.person_id, greatest(p.observation_period_start_date, person.birth_date) AS start_date,
-        p.observation_period_end_date AS end_date
+        coalesce(p.observation_period_end_date, care_span.last_care_date) AS end_date
     FROM observation_period AS p
     JOIN person ON person.person_id = p.person_id
+    LEFT JOIN care_span ON care_span.person_id = p.person_id
     CROSS JOIN period_source
-    WHERE period_source.source = 'table' AND p.observation_period_end_date >= p.observation_period_start_date
+    WHERE period_source.source = 'table'
+        AND coalesce(p.observation_period_end_date, care_span.last_care_date) >= p.observation_period_start_date
 ),
 preceded AS (
     SELECT *, max(end_date) OVER (
