@@ -30,12 +30,12 @@ def box_statistics(people: pl.DataFrame, variables: Sequence[str], *, by: Sequen
     return groups.agg(people=pl.len(), mean=value.mean(), sd=value.std(), **percentiles).sort(*by, "variable")
 
 
-def criteria(people: pl.DataFrame) -> pl.DataFrame:
+def criteria(people: pl.DataFrame) -> list[dict]:
     """Aoki's criteria in each variable set and sex, judged on the variables that most of those people have."""
     variables = sorted({variable for criterion in CRITERIA.values() for variable in criterion})
     verdicts = {True: "reproduced", False: "not reproduced", None: "not assessable"}
-    rows = []
-    for (variable_set, sex), group in sorted(people.group_by("variable_set", "sex"), key=lambda item: item[0]):
+    keys, rows = ["variable_set", "sex"], []
+    for (variable_set, sex), group in people.sort(keys).group_by(keys, maintain_order=True):
         known = [variable for variable in variables if group[variable].count() > len(group) / 2]
         members = [group.filter(subtype=subtype) for subtype in SUBTYPES]
         met = reproduced({name: np.array([part[name].median() for part in members], dtype=float) for name in known})
@@ -43,10 +43,10 @@ def criteria(people: pl.DataFrame) -> pl.DataFrame:
             wording = " and ".join(f"{end} median {variable}" for variable, end in CRITERIA[subtype].items())
             where = {"variable_set": variable_set, "sex": sex, "subtype": subtype}
             rows.append({**where, "criterion": wording, "verdict": verdicts[met[subtype]], "people": len(part)})
-    return pl.DataFrame(rows)
+    return rows
 
 
-def pair_statistics(people: pl.DataFrame, variables: Sequence[str], *, by: Sequence[str]) -> pl.DataFrame:
+def pair_statistics(people: pl.DataFrame, variables: Sequence[str], *, by: Sequence[str]) -> list[dict]:
     """Correlations, and moments of the logarithms, of each pair of variables among the people who have both."""
     rows = []
     for key, group in people.sort(by, maintain_order=True).group_by(by, maintain_order=True):
@@ -56,7 +56,7 @@ def pair_statistics(people: pl.DataFrame, variables: Sequence[str], *, by: Seque
             pair = pair.compress(np.isfinite(pair).all(axis=0), axis=1)
             if pair.shape[1] >= _FEWEST_TO_CORRELATE:
                 rows.append({**dict(zip(by, key, strict=True)), "x": x, "y": y, **_pair_moments(pair)})
-    return pl.DataFrame(rows)
+    return rows
 
 
 def _pair_moments(pair: np.ndarray) -> dict[str, float]:
@@ -71,7 +71,7 @@ def _pair_moments(pair: np.ndarray) -> dict[str, float]:
     }
 
 
-def lognormal_quantiles(people: pl.DataFrame, variables: Sequence[str]) -> pl.DataFrame:
+def lognormal_quantiles(people: pl.DataFrame, variables: Sequence[str]) -> list[dict]:
     """Percentiles of each variable's logarithm beside those of the normal with its mean and standard deviation."""
     scores = np.array([NormalDist().inv_cdf(probability) for probability in _QQ_PROBABILITIES])
     rows = []
@@ -82,7 +82,7 @@ def lognormal_quantiles(people: pl.DataFrame, variables: Sequence[str]) -> pl.Da
             about = {"variable": variable, "straightness": np.corrcoef(observed, scores)[0, 1], "people": len(logs)}
             points = zip(_QQ_PROBABILITIES, observed, logs.mean() + logs.std(ddof=1) * scores, strict=True)
             rows += [{**about, "probability": p, "observed": seen, "expected": due} for p, seen, due in points]
-    return pl.DataFrame(rows)
+    return rows
 
 
 def shares(people: pl.DataFrame) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from omop_t2d.store import Table
 
 SUBTYPES = ("SIDD", "SIRD", "MOD", "MARD")
+SEXES = ("female", "male")
 FULL_SET = "ahlqvist"
 VARIABLE_SETS = {
     FULL_SET: ("hba1c_pct", "bmi", "age_at_diagnosis", "homa2_b", "homa2_ir"),
