@@ -15,12 +15,15 @@ class SubtypeSettings(Section):
     count: SubtypeCount | Literal["auto"] = setting(
         5, 'The number of subtypes, or "auto" to choose it from the data, which can answer that there are none.'
     )
-    most: SubtypeCount = setting(8, 'The largest number of subtypes that "auto" considers.')
+    most: SubtypeCount = setting(8, 'The largest number of subtypes that is weighed.')
     method: Literal["contrast", "embedding"] = setting(
         "contrast",
         "`contrast` clusters what sets cases apart from controls. `embedding` takes the hypergraph's deep embedded "
         "clusters.",
         paper="embedding",
+    )
+    clustered_people: Literal["cases", "all"] = setting(
+        "cases", "Who is in the clustering loss of the `embedding` method.", paper="all"
     )
     use_genotypes: bool = setting(True, "Let SNPs help to form the subtypes, where there are genotypes.")
     adjust_scores: bool = setting(
@@ -34,7 +37,7 @@ class SubtypeSettings(Section):
         0.8, "The result has collapsed if one subtype holds more than this share of the cases.", gt=0.5, le=1
     )
     smallest_share: float = setting(
-        0.01, "The result has collapsed if a subtype holds less than this share of the cases.", ge=0, lt=0.5
+        0.01, "The result has collapsed if a subtype holds no more than this share of the cases.", ge=0, lt=0.5
     )
     listed_codes: int = setting(20, "Enriched codes listed for each subtype.", ge=1)
     listed_drivers: int = setting(5, "Drivers of risk listed for each person.", ge=1, le=100)

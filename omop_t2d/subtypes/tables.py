@@ -6,6 +6,10 @@ _PERSON = ("BIGINT", "The case.")
 _SUBTYPE = ("INTEGER", "The subtype, numbered from 1 by falling size.")
 _BASIS = ("VARCHAR", "What formed the subtypes: `ehr` (codes alone) or `ehr+gene`.")
 _SCORE_CLUSTER = ("VARCHAR", "The panel's cluster of SNPs, or the total.")
+_COVERAGE = {
+    "coverage": ("DOUBLE", "Share of the cluster's SNPs that the score rests on."),
+    "low_coverage": ("BOOLEAN", "Those are too few for the score to stand for the published one."),
+}
 _MAP = {
     "x": ("DOUBLE", "First coordinate on a two-dimensional map, in no unit."),
     "y": ("DOUBLE", "Second coordinate on the map."),
@@ -18,6 +22,7 @@ _NODE_CLUSTER = {
     ),
     "probability": ("DOUBLE", "Probability of belonging to that cluster."),
 }
+_DISTINCT = ("BOOLEAN", "Every subtype has codes of its own, and no two are halves of one.")
 _SEPARATION = {
     "separation": (
         "DOUBLE",
@@ -63,7 +68,8 @@ SUBTYPE_VERDICT = Table(
         "basis": _BASIS,
         "automatic": ("BOOLEAN", "The number of subtypes was chosen from the data."),
         "subtypes": ("INTEGER", "The number of subtypes; 1 if there are none."),
-        "people": ("BIGINT", "Matched cases that have a feature."),
+        "supported_subtypes": ("INTEGER", "The number that `auto` chooses, by `contrast`; 1 for none."),
+        "people": ("BIGINT", "Cases with a subtype."),
         "largest_share": ("DOUBLE", "Their share in the largest subtype."),
         "smallest_share": ("DOUBLE", "Their share in the smallest."),
         "seed_ari": ("DOUBLE", "Mean adjusted Rand index against refits with other seeds."),
@@ -71,10 +77,13 @@ SUBTYPE_VERDICT = Table(
         **_SEPARATION,
         "collapsed": ("BOOLEAN", "One subtype holds nearly everyone, or one holds nearly nobody."),
         "unstable": ("BOOLEAN", "Some subtype does not come back in the refits."),
+        "all_distinct": _DISTINCT,
+        "ancestry_association": ("DOUBLE", "Cramér's V between subtype and ancestry label: 0 for none, 1 at most."),
         "no_better_than_null": ("BOOLEAN", "Cases that have no subtypes could be divided as well."),
         "verdict": (
             "VARCHAR",
-            "The first that applies of `no subtypes`, `collapsed`, `no better than null`, `unstable` and `stable`.",
+            "The first that applies of `too few people`, `no subtypes`, `collapsed`, `no better than null`, "
+            "`unstable`, `not all distinct` and `stable`.",
         ),
     },
 )
@@ -95,12 +104,13 @@ SUBTYPE_STABILITY = Table(
 
 SUBTYPE_CHOICE = Table(
     "subtype_choice",
-    "The evidence for each number of subtypes that `auto` tried. Empty if the number was given.",
+    "The evidence for each number of subtypes by `contrast`, on codes alone. `auto` takes the largest supported.",
     {
         "subtypes": ("INTEGER", "The number tried."),
         "people": ("BIGINT", "Cases used."),
         **_SEPARATION,
-        "supported": ("BOOLEAN", "The data support this many subtypes."),
+        "all_distinct": _DISTINCT,
+        "supported": ("BOOLEAN", "They are all distinct, and better than the null."),
         "chosen": ("BOOLEAN", "This number was taken."),
     },
 )
@@ -154,7 +164,7 @@ SUBTYPE_ANCESTRY = Table(
 
 CODE_CLUSTER = Table(
     "code_cluster",
-    "Clusters of codes, learned together with the subtypes.",
+    "Clusters of codes, learned together with the subtypes. Empty where there are no subtypes.",
     {
         "concept_id": ("BIGINT", "The code."),
         "concept_name": ("VARCHAR", "Its name, if known."),
@@ -189,7 +199,7 @@ SUBTYPE_GENETIC_SCORE = Table(
         "upper": ("DOUBLE", "Upper end."),
         "adjusted": ("BOOLEAN", "The scores are adjusted for ancestry."),
         "descriptive": ("BOOLEAN", "The SNPs helped to form the subtypes, so a difference validates nothing."),
-        "coverage": ("DOUBLE", "Share of the cluster's SNPs that the score rests on."),
+        **_COVERAGE,
     },
 )
 
@@ -203,7 +213,36 @@ SUBTYPE_GENETIC_TEST = Table(
         "p_value": ("DOUBLE", "Of a one-way analysis of variance."),
         "p_holm": ("DOUBLE", "The same after Holm's correction over this table's rows."),
         "adjusted": ("BOOLEAN", "The scores are adjusted for ancestry."),
-        "coverage": ("DOUBLE", "Share of the cluster's SNPs that the score rests on."),
+        **_COVERAGE,
         "verdict": ("VARCHAR", "`differs` if `p_holm` is under 0.05, else `no evidence`; or `too few people`."),
+    },
+)
+
+SUBTYPE_REPLICATION = Table(
+    "subtype_replication",
+    "Each saved subtype in the cases of another extract.",
+    {
+        "subtype": ("INTEGER", "The subtype, as numbered in the saved model."),
+        "people": ("BIGINT", "Cases here whom the saved model puts in it."),
+        "share": ("DOUBLE", "Their share of the cases here."),
+        "saved_share": ("DOUBLE", "Its share where the model was made."),
+        "jaccard": ("DOUBLE", "Overlap with its match among subtypes learned afresh from this extract's codes."),
+        "verdict": ("VARCHAR", "`replicated`, `not replicated`, or why there was no test."),
+    },
+)
+
+SUBTYPE_REPLICATION_VERDICT = Table(
+    "subtype_replication_verdict",
+    "Whether the saved subtypes as a whole replicate in another extract. One row.",
+    {
+        "subtypes": ("INTEGER", "The number of saved subtypes."),
+        "people": ("BIGINT", "Cases here who have a code that the model knows."),
+        "controls": ("BIGINT", "Controls here who have one."),
+        "ari": ("DOUBLE", "Adjusted Rand index between the saved model's subtypes and those learned afresh."),
+        **_SEPARATION,
+        "verdict": (
+            "VARCHAR",
+            "`replicated`, `partly replicated`, `not replicated`, `no subtypes` (none were saved) or `too few people`.",
+        ),
     },
 )

@@ -19,7 +19,7 @@ TRAINING_RUN = Table(
         "codes": ("INTEGER", "Codes among the inputs."),
         "snps": ("INTEGER", "SNPs among the inputs."),
         "epochs": ("INTEGER", "Epochs run."),
-        "saved": ("BOOLEAN", "This fit is the saved model, and gave the drivers."),
+        "saved": ("BOOLEAN", "This fit is in the saved model. That of the fullest modality gave the drivers."),
     },
 )
 
