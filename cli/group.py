@@ -33,7 +33,7 @@ class Commands(click.Group):
             else:
                 message, status = _describe_fault(error), 1
         click.echo(message, err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 def _is_interruption(error: BaseException | None) -> bool:

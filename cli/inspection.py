@@ -47,12 +47,13 @@ def explain(study: Study, person_id: int) -> None:
 @click.option("--extract", is_flag=True, help="Print instead the BigQuery SQL that exports what omop-t2d reads.")
 @click.option("--dataset", metavar="NAME", help="With --extract: the CDM's dataset, as project.dataset.")
 @click.option("--bucket", metavar="URI", help="With --extract: where to write, as gs://bucket/folder.")
+@click.option("--all-of-us/--plain-cdm", default=True, help="With --extract: whether it has All of Us's own tables.")
 @options.together(options.out, options.settings, options.with_study)
-def sql(study: Study, step: str | None, dialect: str, extract: bool, dataset: str | None, bucket: str | None) -> None:
+def sql(study: Study, step: str | None, dialect: str, extract: bool, all_of_us: bool, **place: str) -> None:
     """Print the clinical rules as they run: all of them, or one STEP."""
-    if extract and dataset and bucket:
-        click.echo(study.extract_sql(dataset=dataset, bucket=bucket))
-    elif extract or dataset or bucket:
+    if extract and all(place.values()):
+        click.echo(study.extract_sql(**place, all_of_us=all_of_us))
+    elif extract or any(place.values()):
         raise click.UsageError("--extract, --dataset and --bucket go together.")
     else:
         click.echo(study.sql(dialect=dialect, step=step))

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,11 @@ def describe_cdm(cdm: Sources, extract: Extract) -> dict[str, Any]:
     """Where the extract lies, which is None for frames, and its fingerprint."""
     sources: list[Any] = [cdm] if isinstance(cdm, str | os.PathLike | Mapping) else list(cdm)
     on_disk = not any(isinstance(source, Mapping) for source in sources)
-    return {"cdm": {"paths": list(map(_located, sources)) if on_disk else None, "fingerprint": extract.fingerprint()}}
+    paths = list(map(_located, sources)) if on_disk else None
+    fingerprint = extract.fingerprint()
+    # A catalogue does not say when its tables changed, so it never counts as unchanged.
+    unknown = {} if fingerprint else {"read_at": datetime.now(UTC).isoformat()}
+    return {"cdm": {"paths": paths, "fingerprint": fingerprint, **unknown}}
 
 
 def describe_files(**files: str | Path | None) -> dict[str, Any]:

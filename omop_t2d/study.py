@@ -206,11 +206,11 @@ class Study:
         return listing(resolve(merge(stored, self._choices)), dialect, step)
 
     @staticmethod
-    def extract_sql(*, dataset: str, bucket: str) -> str:
+    def extract_sql(*, dataset: str, bucket: str, all_of_us: bool = True) -> str:
         """The BigQuery SQL that exports just the tables and columns that are read, in a layout that `cdm` takes."""
         from omop_t2d.cdm.bigquery import extract_sql
 
-        return extract_sql(dataset, bucket)
+        return extract_sql(dataset, bucket, all_of_us=all_of_us)
 
     def query(self, sql: str) -> pl.DataFrame:
         """Run a SELECT on the results. It cannot change them."""

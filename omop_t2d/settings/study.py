@@ -45,7 +45,7 @@ class Settings(Section):
         for name, section in cls.sections().items():
             changes = chosen.get(name, {})
             if isinstance(changes, Mapping):
-                values[name] = {**protocol_values(section, protocol), **changes}
+                values[name] = {**protocol_values(section, str(protocol)), **changes}
         return cls.model_validate(values)
 
     @classmethod

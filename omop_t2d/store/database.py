@@ -1,5 +1,6 @@
 """Opening `results.duckdb`, with a plain message for each way that can fail."""
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +19,12 @@ def connect(folder: Path, *, read_only: bool, **config: bool) -> Iterator[duckdb
     path = folder / FILE_NAME
     if read_only and not path.is_file():
         raise no_results(folder)
+    if not read_only and "?" in str(path):
+        raise UsageError(f"DuckDB cannot write in {folder}, whose path has a question mark. Choose another --out.")
+    # Within one process DuckDB has no lock: it shares the database, unless the configurations differ.
+    unshared = {} if read_only else {"custom_user_agent": uuid.uuid4().hex}
     try:
-        connection = duckdb.connect(path, read_only=read_only, config=dict(config))
+        connection = duckdb.connect(path, read_only=read_only, config={**config, **unshared})
     except duckdb.Error as error:
         raise _cannot_open(path, error) from None
     with connection:

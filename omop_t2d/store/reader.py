@@ -65,7 +65,7 @@ def query(folder: Path, sql: str) -> pl.DataFrame:
         try:
             if [statement.type for statement in connection.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise UsageError("A query is one SELECT, DESCRIBE, SHOW or SUMMARIZE. It cannot change the results.")
-            return connection.execute(sql).pl()
+            return connection.sql(sql).pl()
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             raise UsageError(f"{error}\n`SHOW TABLES` lists the tables.") from None
         except duckdb.PermissionException:
