@@ -1,16 +1,16 @@
 """The whole analysis, from baseline values to the tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 from omop_t2d.biomarkers import description, eligibility, tables
-from omop_t2d.biomarkers.centres_file import SavedCentres, centre_rows
+from omop_t2d.biomarkers.ahlqvist import Centres
+from omop_t2d.biomarkers.centres_file import centre_rows
 from omop_t2d.biomarkers.eligibility import Rule, first_reason
-from omop_t2d.biomarkers.homa2 import Hormone
 from omop_t2d.biomarkers.parallel import map_in_threads
-from omop_t2d.biomarkers.subtyping import Group, elbow_rows, structure_rows, subtype
-from omop_t2d.biomarkers.tables import FULL_SET, SEXES, VARIABLE_SETS
+from omop_t2d.biomarkers.subtyping import Group, Stratum, elbow_rows, strata, structure_rows, subtype
+from omop_t2d.biomarkers.tables import FULL_SET, VARIABLE_SETS
 from omop_t2d.errors import UnsupportedError
 from omop_t2d.settings import Settings
 from omop_t2d.store import Table
@@ -21,38 +21,36 @@ _DESCRIBED = (*VARIABLE_SETS[FULL_SET], "glucose_mmol_l", "insulin_pmol_l", "c_p
 def analyse(
     people: pl.DataFrame,
     exclusions: Sequence[Rule],
-    hormone: Hormone,
     settings: Settings,
     *,
-    saved: SavedCentres | None = None,
+    saved: Mapping[Stratum, Centres] | None = None,
     threads: int = 1,
 ) -> dict[Table, pl.DataFrame]:
     """Subtype `people` (rows of `biomarker_baseline`, HOMA2 included) under every variable set that they allow."""
-    rules = {name: [*exclusions, *eligibility.value_rules(name, hormone)] for name in VARIABLE_SETS}
+    rules = {name: [*exclusions, *eligibility.value_rules(name)] for name in VARIABLE_SETS}
     holdout = 1 if saved else settings.biomarkers.holdout
     people = people.with_columns(eligibility.halves(people, rules, holdout=holdout, seed=settings.seed))
     groups, obstacles = _groups(people, rules, settings, saved)
-    for group, obstacle in obstacles.items():
-        rules[group.variable_set].append((obstacle, pl.col("sex") == group.sex))
+    for stratum, obstacle in obstacles.items():
+        rules[stratum.variable_set].append((obstacle, stratum.members))
     attrition = tables.BIOMARKER_ATTRITION.of(
         [{"variable_set": name, **row} for name in rules for row in eligibility.attrition(people, rules[name])]
     )
     if not groups:
-        raise UnsupportedError(_why_not(attrition, settings))
+        raise UnsupportedError(_why_not(attrition, obstacles.values(), settings))
 
-    given = saved.centres if saved else {}
-    results = map_in_threads(lambda group: subtype(group, given.get((group.variable_set, group.sex))), groups, threads)
+    results = map_in_threads(lambda group: subtype(group, (saved or {}).get(group.stratum)), groups, threads)
     subtyped = pl.concat(result.people for result in results).sort("variable_set", "person_id")
-    main_set = groups[0].variable_set
-    tested = [group for group in groups if group.variable_set == main_set and not group.obstacle(group.values)]
-    checks = map_in_threads(lambda group: (elbow_rows(group), structure_rows(group, hormone)), tested, threads)
-    centres = {(group.variable_set, group.sex): result.centres for group, result in zip(groups, results, strict=True)}
+    main_set = groups[0].stratum.variable_set
+    tested = [group for group in groups if group.stratum.variable_set == main_set and not group.obstacle(group.values)]
+    checks = map_in_threads(lambda group: (elbow_rows(group), structure_rows(group)), tested, threads)
+    centres = {group.stratum: result.centres for group, result in zip(groups, results, strict=True)}
     return {
         tables.BIOMARKER_BASELINE: _with_inclusion(people, rules),
         tables.BIOMARKER_SUBTYPE: subtyped,
         tables.BIOMARKER_SET: _sets(subtyped, attrition, main_set, "saved centres" if saved else "fitted"),
         tables.BIOMARKER_ATTRITION: attrition,
-        tables.BIOMARKER_CENTRE: centre_rows(centres, hormone),
+        tables.BIOMARKER_CENTRE: centre_rows(centres),
         tables.BIOMARKER_STABILITY: tables.BIOMARKER_STABILITY.of([row for r in results for row in r.stability]),
         tables.BIOMARKER_ELBOW: tables.BIOMARKER_ELBOW.of([row for rows, _ in checks for row in rows]),
         tables.BIOMARKER_STRUCTURE: tables.BIOMARKER_STRUCTURE.of([row for _, rows in checks for row in rows]),
@@ -61,28 +59,33 @@ def analyse(
 
 
 def _groups(
-    people: pl.DataFrame, rules: Mapping[str, Sequence[Rule]], settings: Settings, saved: SavedCentres | None
-) -> tuple[list[Group], dict[Group, str]]:
+    people: pl.DataFrame,
+    rules: Mapping[str, Sequence[Rule]],
+    settings: Settings,
+    saved: Mapping[Stratum, Centres] | None,
+) -> tuple[list[Group], dict[Stratum, str]]:
     """The groups that can be subtyped, the fullest variable set first, and why the others cannot."""
     groups, obstacles = [], {}
     for name in VARIABLE_SETS:
         eligible = people.filter(first_reason(rules[name]).is_null())
-        for sex in (sex for sex in SEXES if sex in eligible["sex"]):
-            group = Group(name, sex, eligible.filter(sex=sex), settings.biomarkers, settings.seed)
+        for stratum in strata(name):
+            group = Group(stratum, eligible.filter(stratum.members), settings.biomarkers, settings.seed)
+            if group.people.is_empty():
+                continue
             if saved:
-                obstacle = None if (name, sex) in saved.centres else f"no saved centres for {sex}s"
+                obstacle = None if stratum in saved else f"no saved centres for {stratum.name}"
             else:
                 obstacle = group.obstacle(group.values[group.training])
             if obstacle:
-                obstacles[group] = obstacle
+                obstacles[stratum] = obstacle
             else:
                 groups.append(group)
     return groups, obstacles
 
 
-def _why_not(attrition: pl.DataFrame, settings: Settings) -> str:
+def _why_not(attrition: pl.DataFrame, obstacles: Iterable[str], settings: Settings) -> str:
     """The attrition of the variable set that came closest."""
-    fitting = pl.col("reason").str.contains("males")
+    fitting = pl.col("reason").is_in(list(obstacles))
     closest = max(
         reversed(attrition.partition_by("variable_set")), key=lambda steps: steps.filter(fitting)["excluded"].sum()
     )

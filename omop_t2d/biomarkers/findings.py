@@ -82,27 +82,36 @@ def _criteria(criteria: pl.DataFrame) -> str | None:
 
 
 def _stability(stability: pl.DataFrame) -> str | None:
-    weak = stability.filter(pl.col("verdict") != "stable").select("subtype", "sex", "verdict", "jaccard").rows()
+    named = stability.with_columns(who=_who(stability)).filter(pl.col("verdict") != "stable")
+    weak = named.select("subtype", "who", "verdict", "jaccard").rows()
     if len(stability) and not weak:
         return "Every cluster is stable under the bootstrap."
     return _listed(
         "Not stable under the bootstrap",
-        (f"{sex} {name} ({verdict}, Jaccard {jaccard:.2f})" for name, sex, verdict, jaccard in weak),
+        (f"{name} in {who} ({verdict}, Jaccard {jaccard:.2f})" for name, who, verdict, jaccard in weak),
     )
 
 
 def _elbow(elbow: pl.DataFrame) -> str | None:
-    best = elbow.filter("is_best").select("clusters", "sex").rows()
-    return _listed("The silhouette prefers", (f"{clusters} clusters in {sex}s" for clusters, sex in best))
+    best = elbow.with_columns(who=_who(elbow)).filter("is_best").select("clusters", "who").rows()
+    return _listed("The silhouette prefers", (f"{clusters} clusters in {who}" for clusters, who in best))
 
 
 def _structure(structure: pl.DataFrame) -> str | None:
-    verdicts = []
-    for (sex,), tests in structure.group_by("sex", maintain_order=True):
-        tighter = (tests["verdict"] != "like the null").all()
-        p_values = ", ".join(f"{name} p = {p:.2g}" for name, p in tests.select("null_model", "p_value").rows())
-        verdicts.append(f"{'tighter' if tighter else 'not clearly tighter'} in {sex}s ({p_values})")
-    return _listed("Against data with no groups, the four clusters are", verdicts)
+    """The weaker of the two tests decides."""
+    weaker = (
+        structure.sort("p_value", maintain_order=True).unique(["sex", "hormone"], keep="last").sort("hormone", "sex")
+    )
+    tests = weaker.select("verdict", _who(weaker), "p_value").rows()
+    return _listed(
+        "Against data with no groups, the four clusters are",
+        (f"{verdict} in {who} (p = {p_value:.2g})" for verdict, who, p_value in tests),
+    )
+
+
+def _who(rows: pl.DataFrame) -> pl.Expr:
+    """The sex of each row, and its hormone where there are two."""
+    return pl.format("{}s by {}", "sex", "hormone") if rows["hormone"].n_unique() > 1 else pl.format("{}s", "sex")
 
 
 def _rejected(rejected: pl.DataFrame) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +11,11 @@ import polars as pl
 
 from omop_t2d.biomarkers import centres_file, eligibility
 from omop_t2d.biomarkers.analysis import analyse
-from omop_t2d.biomarkers.centres_file import SavedCentres
 from omop_t2d.biomarkers.eligibility import Rule
 from omop_t2d.biomarkers.findings import findings
-from omop_t2d.biomarkers.homa2 import Hormone
+from omop_t2d.biomarkers.homa2 import HORMONE_COLUMN, Hormone
 from omop_t2d.biomarkers.plain_table import PlainTable, read_plain_table
+from omop_t2d.biomarkers.subtyping import Stratum
 from omop_t2d.biomarkers.tables import BIOMARKER_BASELINE, BIOMARKER_CENTRE, BIOMARKER_REJECTED, SUPPLIED_ENDPOINT
 from omop_t2d.cohort.tables import PERSON_PROFILE, PERSON_STATUS
 from omop_t2d.engines.duck import DuckDBEngine
@@ -37,30 +38,29 @@ def run(
     `centres` is a file of saved centres, or a results folder that holds one. Without it, centres are fitted.
     """
     saved = centres_file.read_centres(centres, context.settings.files) if centres else None
-    settings = _with_saved_hormone(context.settings, saved)
-    given = read_plain_table(table, settings) if table else _from_cdm(context, extract, settings)
+    settings = context.settings
+    given = read_plain_table(table, settings) if table else _from_cdm(context, extract)
     people = pl.concat([BIOMARKER_BASELINE.of([]), given.values], how="diagonal_relaxed").with_columns(
         source=pl.lit("table" if table else "cdm")
     )
     exclusions = _exclusions(people, context)
-    hormone = _hormone(people.filter(~pl.any_horizontal(False, *(applies for _, applies in exclusions))), settings)
-    people = eligibility.with_homa2(people, hormone, ir_cap=settings.biomarkers.homa2_ir_cap)
+    eligible = people.filter(~pl.any_horizontal(False, *(applies for _, applies in exclusions)))
+    hormones = _hormones(eligible, settings, saved or {})
+    people = eligibility.with_homa2(people, hormones, ir_cap=settings.biomarkers.homa2_ir_cap)
 
-    results = analyse(people, exclusions, hormone, settings, saved=saved, threads=context.resources.threads)
+    results = analyse(people, exclusions, settings, saved=saved, threads=context.resources.threads)
     results[SUPPLIED_ENDPOINT] = given.endpoints
-    results[BIOMARKER_REJECTED] = BIOMARKER_REJECTED.of(
-        given.rejected + eligibility.out_of_range_counts(people, hormone)
-    )
+    results[BIOMARKER_REJECTED] = BIOMARKER_REJECTED.of(given.rejected + eligibility.out_of_range_counts(people))
     results = {declared: declared.conform(rows) for declared, rows in results.items()}
     results[BIOMARKER_CENTRE].write_csv(context.folder / centres_file.FILE_NAME)
     return Outcome(results, findings(results, given.unused))
 
 
-def _from_cdm(context: Context, extract: Extract | None, settings: Settings) -> PlainTable:
+def _from_cdm(context: Context, extract: Extract | None) -> PlainTable:
     if extract is None or not context.results.has(PERSON_STATUS):
         raise UsageError("Give a plain table with --table, or run `cohort` first to use the cases of a CDM.")
     cases = context.results.read(PERSON_STATUS, "person_id", "status", "index_date").filter(status="case")
-    rules = Rules(extract, settings)
+    rules = Rules(extract, context.settings)
     rules.put("biomarker_case", cases.drop("status"))
     profile = context.results.read(PERSON_PROFILE, "person_id", "race", "region")
     values = rules.fetch("biomarkers/biomarker_value").join(profile, on="person_id", how="left").sort("person_id")
@@ -77,17 +77,9 @@ def _exclusions(people: pl.DataFrame, context: Context) -> list[Rule]:
     return [(reason, pl.col("person_id").is_in(rows["person_id"].implode())) for (reason,), rows in by_reason]
 
 
-def _with_saved_hormone(settings: Settings, saved: SavedCentres | None) -> Settings:
-    """Saved centres fit only a HOMA2 from the hormone that they were made with."""
-    if not saved or not saved.hormone:
-        return settings
-    if settings.biomarkers.hormone not in ("auto", saved.hormone):
-        raise UsageError(
-            f"The saved centres were made with HOMA2 from {saved.hormone}. Set biomarkers.hormone to auto."
-        )
-    return settings.model_copy(update={"biomarkers": settings.biomarkers.model_copy(update={"hormone": saved.hormone})})
-
-
-def _hormone(eligible: pl.DataFrame, settings: Settings) -> Hormone:
-    chosen = settings.biomarkers.hormone
-    return eligibility.commonest_hormone(eligible) if chosen == "auto" else chosen
+def _hormones(eligible: pl.DataFrame, settings: Settings, saved: Collection[Stratum]) -> list[Hormone]:
+    """What HOMA2 may come from, in order of preference. A hormone with saved centres comes before one without."""
+    if settings.biomarkers.hormone != "auto":
+        return [settings.biomarkers.hormone]
+    with_centres = {stratum.hormone for stratum in saved}
+    return sorted(eligibility.by_use(eligible, HORMONE_COLUMN), key=lambda hormone: hormone not in with_centres)

@@ -1,7 +1,8 @@
-"""Subtype the people of one variable set and one sex, and test the clusters."""
+"""Subtype the people of one stratum, and test the clusters."""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,25 +19,48 @@ _SIGNIFICANCE = 0.05
 _ELBOW_STARTS = 30
 
 
-@dataclass(frozen=True, eq=False)
-class Group:
-    """The people of one sex who have the values of one variable set."""
+class Stratum(NamedTuple):
+    """People who are standardised and clustered together. HOMA2 from C-peptide runs far above that from insulin."""
 
     variable_set: str
     sex: str
+    hormone: Hormone | None
+    """None for a variable set without HOMA2."""
+
+    @property
+    def members(self) -> pl.Expr:
+        """Which of the variable set's people belong."""
+        return (pl.col("sex") == self.sex) & (pl.col("hormone") == self.hormone if self.hormone else True)
+
+    @property
+    def name(self) -> str:
+        """The people, for a sentence.
+
+        >>> Stratum("ahlqvist", "male", "c_peptide").name
+        'males with HOMA2 from c_peptide'
+        """
+        return f"{self.sex}s with HOMA2 from {self.hormone}" if self.hormone else f"{self.sex}s"
+
+
+def strata(variable_set: str) -> list[Stratum]:
+    """Every stratum that a variable set can have."""
+    hormones = list(HORMONE_COLUMN) if "homa2_ir" in VARIABLE_SETS[variable_set] else [None]
+    return [Stratum(variable_set, sex, hormone) for hormone in hormones for sex in SEXES]
+
+
+@dataclass(frozen=True)
+class Group:
+    """A stratum with its people."""
+
+    stratum: Stratum
     people: pl.DataFrame
     settings: BiomarkerSettings
     seed: int
 
     @property
-    def key(self) -> dict[str, str]:
-        """The columns that name the group in a table."""
-        return {"variable_set": self.variable_set, "sex": self.sex}
-
-    @property
     def variables(self) -> tuple[str, ...]:
         """The columns that are clustered."""
-        return VARIABLE_SETS[self.variable_set]
+        return VARIABLE_SETS[self.stratum.variable_set]
 
     @property
     def values(self) -> np.ndarray:
@@ -51,16 +75,17 @@ class Group:
     def obstacle(self, values: np.ndarray) -> str | None:
         """Why `values` cannot be clustered, if they cannot."""
         if len(values) < self.settings.min_people:
-            return f"too few {self.sex}s to fit centres"
+            return f"too few {self.stratum.name}"
         if not np.ptp(values, axis=0).all():
-            return f"{self.variables[np.ptp(values, axis=0).argmin()]} does not vary among {self.sex}s"
+            return f"{self.variables[np.ptp(values, axis=0).argmin()]} does not vary among {self.stratum.name}"
         if self.people.n_unique(self.variables) < self.settings.min_people / 2:
-            return f"too few distinct values among {self.sex}s"
+            return f"too few distinct values among {self.stratum.name}"
         return None
 
     def rng(self, purpose: int) -> np.random.Generator:
         """A stream of its own, so that no result depends on which other groups or tests there are."""
-        position = list(VARIABLE_SETS).index(self.variable_set), SEXES.index(self.sex)
+        name = self.stratum.variable_set
+        position = list(VARIABLE_SETS).index(name), strata(name).index(self.stratum)
         return np.random.default_rng([self.seed, *position, purpose])
 
 
@@ -76,7 +101,7 @@ class Subtyped:
 def subtype(group: Group, saved: Centres | None = None) -> Subtyped:
     """Fit centres on the training half, or take the `saved` ones, and give everyone the nearest."""
     values, training, settings = group.values, group.training, group.settings
-    reference = andis_centres(group.variables, group.sex)
+    reference = andis_centres(group.variables, group.stratum.sex)
     centres = saved or fit_centres(values[training], reference, starts=settings.starts, rng=group.rng(0))
     labels, certainty, stability = centres.assign(values), np.full(len(values), np.nan), []
     if settings.resamples and not saved:
@@ -86,9 +111,11 @@ def subtype(group: Group, saved: Centres | None = None) -> Subtyped:
         sizes = np.bincount(labels[training], minlength=len(SUBTYPES))
         for name, index, size in zip(SUBTYPES, jaccard, sizes, strict=True):
             verdict = "stable" if index >= _STABLE else "dissolved" if index <= _DISSOLVED else "uncertain"
-            stability.append({**group.key, "subtype": name, "jaccard": index, "verdict": verdict, "people": size})
+            stability.append(
+                {**group.stratum._asdict(), "subtype": name, "jaccard": index, "verdict": verdict, "people": size}
+            )
     people = group.people.with_columns(
-        variable_set=pl.lit(group.variable_set, pl.Enum(list(VARIABLE_SETS))),
+        variable_set=pl.lit(group.stratum.variable_set, pl.Enum(list(VARIABLE_SETS))),
         subtype=pl.Series(SUBTYPES, dtype=pl.Enum(SUBTYPES)).gather(labels),
         margin=centres.margin(values),
         certainty=certainty,
@@ -101,36 +128,39 @@ def elbow_rows(group: Group) -> list[dict]:
     most = group.settings.max_clusters
     curve = validity.elbow(group.values, max_clusters=most, starts=_ELBOW_STARTS, rng=group.rng(2))
     best = max(curve, key=lambda point: point["silhouette"] or -1)
-    return [{**group.key, **point, "is_best": point is best, "people": len(group.people)} for point in curve]
+    return [
+        {**group.stratum._asdict(), **point, "is_best": point is best, "people": len(group.people)} for point in curve
+    ]
 
 
-def structure_rows(group: Group, hormone: Hormone) -> list[dict]:
+def structure_rows(group: Group) -> list[dict]:
     """Rows of `biomarker_structure`."""
     if not group.settings.null_samples:
         return []
     rows, rng = [], group.rng(3)
-    for name, null in {"log-normal": _lognormal_null(group, hormone, rng), "copula": copula_null(group.values)}.items():
+    for name, null in {"log-normal": _lognormal_null(group, rng), "copula": copula_null(group.values)}.items():
         test = validity.structure_test(group.values, null, samples=group.settings.null_samples, rng=rng)
         lower, upper = np.quantile(test.null, [0.025, 0.975])
         verdict = "tighter than the null" if test.p_value <= _SIGNIFICANCE else "like the null"
         found = {"unexplained": test.unexplained, "p_value": test.p_value, "verdict": verdict}
         expected = {"null_model": name, "null_mean": test.null.mean(), "null_lower": lower, "null_upper": upper}
-        rows.append({**group.key, **found, **expected, "people": len(group.people)})
+        rows.append({**group.stratum._asdict(), **found, **expected, "people": len(group.people)})
     return rows
 
 
-def _lognormal_null(group: Group, hormone: Hormone, rng: np.random.Generator) -> Sampler:
+def _lognormal_null(group: Group, rng: np.random.Generator) -> Sampler:
     """As in the paper, it is glucose and the hormone that are log-normal, where they are known, and HOMA2 follows."""
-    direct = [variable for variable in group.variables if not variable.startswith("homa2")]
-    measured = np.column_stack([group.people[name] for name in ("glucose_mmol_l", HORMONE_COLUMN[hormone], *direct)])
-    if len(direct) == len(group.variables) or not (np.ptp(measured, axis=0) > 0).all():
-        return lognormal_null(group.values, lambda drawn: drawn, rng=rng)
-    derive = partial(_derive, direct, group, hormone)
-    return lognormal_null(measured, derive, rng=rng)
+    if hormone := group.stratum.hormone:
+        direct = [variable for variable in group.variables if not variable.startswith("homa2")]
+        measured = group.people.select("glucose_mmol_l", HORMONE_COLUMN[hormone], *direct).to_numpy()
+        if (np.ptp(measured, axis=0) > 0).all():
+            return lognormal_null(
+                measured, partial(_add_homa2, hormone, group.settings.homa2_ir_cap, group.variables), rng=rng
+            )
+    return lognormal_null(group.values, lambda drawn: drawn, rng=rng)
 
 
-def _derive(direct: list[str], group: Group, hormone: Hormone, drawn: np.ndarray) -> np.ndarray:
-    glucose, level, *others = drawn.T
-    b, ir = homa2(glucose, level, hormone=hormone, ir_cap=group.settings.homa2_ir_cap)
-    columns = {**dict(zip(direct, others, strict=True)), "homa2_b": b, "homa2_ir": ir}
-    return np.stack([columns[variable] for variable in group.variables]).T
+def _add_homa2(hormone: Hormone, ir_cap: float, variables: tuple[str, ...], drawn: np.ndarray) -> np.ndarray:
+    glucose, level, *direct = drawn.T
+    b, ir = homa2(glucose, level, hormone=hormone, ir_cap=ir_cap)
+    return np.stack([*direct, b, ir] if "homa2_b" in variables else [*direct, ir]).T

@@ -16,6 +16,11 @@ VARIABLE_SETS = {
 _PERSON = {"person_id": ("BIGINT", "The person.")}
 _SET = {"variable_set": ("VARCHAR", "The variables clustered: `ahlqvist` (all five) or a reduced set.")}
 _SEX = {"sex": ("VARCHAR", "`female` or `male`.")}
+_STRATUM = {
+    **_SET,
+    **_SEX,
+    "hormone": ("VARCHAR", "What HOMA2 came from: `insulin` and `c_peptide` are clustered apart. NULL without HOMA2."),
+}
 _SEX_OR_ALL = {"sex": ("VARCHAR", "`female`, `male` or `all`.")}
 _SUBTYPE = {"subtype": ("VARCHAR", "`SIDD`, `SIRD`, `MOD` or `MARD`.")}
 _VARIABLE = {"variable": ("VARCHAR", "A column of `biomarker_baseline`.")}
@@ -132,16 +137,14 @@ BIOMARKER_CENTRE = Table(
     "biomarker_centre",
     "Cluster centres and the scaling that goes with them. Also saved as `biomarker_centres.csv`, for reuse.",
     {
-        **_SET,
-        **_SEX,
+        **_STRATUM,
         **_SUBTYPE,
         **_VARIABLE,
         "centre": ("DOUBLE", "The centre, in standard deviations from the mean."),
-        "mean": ("DOUBLE", "Mean among the people of this sex that the centres were fitted on."),
+        "mean": ("DOUBLE", "Mean among the people of this sex and hormone that the centres were fitted on."),
         "sd": ("DOUBLE", "Their standard deviation."),
         "andis": ("DOUBLE", "The ANDIS centre that gave the name. Insulin takes that of HOMA2-IR."),
-        "homa2_source": ("VARCHAR", "The hormone behind HOMA2: `insulin`, `c_peptide`, or NULL if none was used."),
-        "people": ("INTEGER", "People of this sex that the centres were fitted on."),
+        "people": ("INTEGER", "People of this sex and hormone that the centres were fitted on."),
     },
 )
 
@@ -229,8 +232,7 @@ BIOMARKER_ELBOW = Table(
     "biomarker_elbow",
     "Elbow and silhouette curves of the main set (Aoki, S4 Fig).",
     {
-        **_SET,
-        **_SEX,
+        **_STRATUM,
         "clusters": ("INTEGER", "Number of clusters."),
         "unexplained": ("DOUBLE", "Sum of squares within clusters, as a share of the total."),
         "silhouette": ("DOUBLE", "Mean silhouette width, on at most 2,000 people. NULL for one cluster."),
@@ -243,8 +245,7 @@ BIOMARKER_STABILITY = Table(
     "biomarker_stability",
     "Bootstrap stability of each cluster, among the people that the centres were fitted on.",
     {
-        **_SET,
-        **_SEX,
+        **_STRATUM,
         **_SUBTYPE,
         "jaccard": ("DOUBLE", "Mean Jaccard index with the most similar cluster of each refit."),
         "verdict": ("VARCHAR", "`stable` from 0.75, `dissolved` up to 0.5, else `uncertain`."),
@@ -256,8 +257,7 @@ BIOMARKER_STRUCTURE = Table(
     "biomarker_structure",
     "Whether the four clusters of the main set are more distinct than those of data with no groups in it.",
     {
-        **_SET,
-        **_SEX,
+        **_STRATUM,
         "null_model": ("VARCHAR", "`log-normal` (Aoki's), or `copula`, which also keeps each variable's own shape."),
         "unexplained": ("DOUBLE", "Sum of squares within the four clusters, as a share of the total."),
         "null_mean": ("DOUBLE", "Its mean over the null data sets."),

@@ -22,7 +22,7 @@ class BiomarkerSettings(Section):
     )
     insulin_pmol_per_uu: float = setting(6.0, "pmol/L of insulin in 1 uU/mL. Some laboratories use 6.945.", ge=5, le=8)
     hormone: Literal["auto", "insulin", "c_peptide"] = setting(
-        "auto", "What HOMA2 is computed from, for everyone alike. `auto` takes the one that more people have."
+        "auto", "What HOMA2 comes from. `auto` prefers the one that more people have, and then takes the other."
     )
     homa2_ir_cap: float = setting(20.0, "HOMA2-IR above this is set to it.", gt=1)
     min_people: int = setting(40, "Fewest people of one sex on whom centres are fitted.", ge=12)
