@@ -25,7 +25,7 @@ def fit_loadings(
     for the effective number of SNPs.
     """
     rng = np.random.default_rng(seed)
-    matrix = _standardise(counts[:, _some(counts.shape[1], _MOST_PEOPLE, rng)], frequency)
+    matrix = _standardise(counts.take(_some(counts.shape[1], _MOST_PEOPLE, rng), axis=1), frequency)
     used, ld_score = _unlinked(matrix, places)
     matrix = matrix[used]
     snps, people = matrix.shape
@@ -72,8 +72,8 @@ def _silhouette(points: np.ndarray, centres: np.ndarray) -> float:
     return float(np.mean(1 - nearest / second))
 
 
-def _some(count: int, most: int, rng: np.random.Generator) -> np.ndarray | slice:
-    return np.sort(rng.choice(count, most, replace=False)) if count > most else slice(None)
+def _some(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    return np.sort(rng.choice(count, most, replace=False)) if count > most else np.arange(count)
 
 
 def _binomial_sd(frequency: np.ndarray) -> np.ndarray:

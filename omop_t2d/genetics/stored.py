@@ -49,9 +49,10 @@ def as_lists(matrix: np.ndarray) -> pl.Series:
     >>> as_lists(np.array([[0, 2], [1, -1]], dtype=np.int8)).to_list()
     [[0, 2], [1, -1]]
     """
-    if not matrix.size:
-        return pl.Series([[]] * len(matrix), dtype=pl.List(pl.Series(matrix.ravel()).dtype))
-    return pl.Series(matrix.ravel()).reshape(matrix.shape).arr.to_list()
+    values = pl.Series(matrix.ravel())
+    if values.is_empty():
+        return values.implode().new_from_index(0, len(matrix)).head(len(matrix))
+    return values.reshape(matrix.shape).arr.to_list()
 
 
 def as_matrix(lists: pl.Series) -> np.ndarray:

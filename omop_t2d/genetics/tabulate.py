@@ -72,7 +72,10 @@ def chromosome_coverage(panel_snp: pl.DataFrame) -> pl.DataFrame:
 
 def call_rates(counts: np.ndarray) -> np.ndarray:
     """Each person's share of SNPs with a call, from SNPs by people."""
-    return (counts >= 0).sum(axis=0, dtype=np.int32) / len(counts)
+    called = np.zeros(counts.shape[1], dtype=np.int64)
+    for start in range(0, len(counts), 64):  # Few enough SNPs to be summed in bytes, which is several times quicker.
+        called += (counts[start : start + 64] >= 0).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    return called / len(counts)
 
 
 def person_scores(

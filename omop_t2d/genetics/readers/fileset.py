@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -67,6 +67,7 @@ class Fileset(Protocol):
         """
 
 
+@lru_cache
 def plain_chrom(chrom: str) -> str:
     """One spelling for each chromosome.
 

@@ -1,6 +1,7 @@
 """The text files that list a fileset's samples: `.fam`, `.psam` and Oxford's `.sample`."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 from omop_t2d.errors import DataError
@@ -10,8 +11,8 @@ from omop_t2d.genetics.readers.fileset import damaged, reading
 def read_sample_list(path: Path) -> list[str]:
     """The individual ids in file order. Family ids are ignored."""
     with reading(path):
-        lines = [line for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
-    lines = [line for line in lines if not line.startswith("#") or line.startswith(("#FID", "#IID"))]
+        lines = list(filter(str.strip, path.read_text(encoding="utf-8-sig").splitlines()))
+    lines = list(dropwhile(lambda line: line.startswith("#") and not line.startswith(("#FID", "#IID")), lines))
     if not lines:
         raise damaged(path, "is empty")
     header = lines[0].split()

@@ -40,11 +40,15 @@ class Vcf:
         with self._open(samples=[]) as vcf:
             if not self._by_index:
                 return choose_sites(_batches(vcf), search)
-            chroms = self._indexed_chroms(vcf)
+            first = next(vcf, None)
+            chroms = {plain_chrom(name): name for name in vcf.seqnames if next(vcf(name), None)}
             places = sorted((chroms[chrom], at) for chrom, at in search.places if chrom in chroms)
             sites = [_site(record) for chrom, at in places for record in vcf(f"{chrom}:{at}-{at}")]
             if search.spread:
                 sites += choose_sites(_batches(_probe(vcf, chroms.values())), search)
+            # A query through a stale index finds nothing, and neither does any query after it.
+            if first and not next(vcf(f"{first.CHROM}:{first.POS}-{first.POS + 1}"), None):
+                raise damaged(self.paths[1], f"is not the index of {self.paths[0].name}")
             return list(dict.fromkeys(sites))
 
     def counts(
@@ -59,14 +63,6 @@ class Vcf:
                 site = _site(record)
                 for allele in wanted.get(site, ()):
                     yield site, allele, _copies(record, allele, len(samples))
-
-    def _indexed_chroms(self, vcf: Any) -> dict[str, str]:
-        """The file's chromosomes by their plain names, once the index has shown that it belongs to this file."""
-        first = next(vcf, None)
-        if first is not None and not any(True for _ in vcf(f"{first.CHROM}:{first.POS}-{first.POS + 1}")):
-            raise damaged(self.paths[1], f"is not the index of {self.paths[0].name}")
-        present = [name for name in vcf.seqnames if any(True for _ in vcf(name))]
-        return {plain_chrom(name): name for name in present}
 
     @contextmanager
     def _open(self, samples: list[str] | None = None) -> Iterator[Any]:
