@@ -69,6 +69,7 @@ class Pipeline:
 
     def run(self, stage: Stage, work: Work, inputs: Mapping[str, Any] | None = None) -> None:
         """Do a stage's `work` and commit it. `inputs` identify the files that it reads."""
+        self._refuse_to_mix(stage)
         settings = self.settings(stage)
         entry = self._entry(stage, settings, dict(inputs or {}))
         earlier = self.store.entries().get(stage.name)
@@ -98,6 +99,12 @@ class Pipeline:
         self.store.commit(entry, outcome.tables, outdates=stage.outdates)
         self._report(entry)
 
+    def start_from(self, saved: Choices) -> None:
+        """Lay the user's choices over a saved model's settings."""
+        if self._choices.get("protocol", saved["protocol"]) != saved["protocol"]:
+            raise UsageError(f"The model was trained under the {saved['protocol']} protocol. Leave out --protocol.")
+        self._choices = merge(saved, self._choices)
+
     def note(self, stage: Stage, remark: str) -> None:
         self._echo(f"{stage.name}: {remark}")
 
@@ -117,6 +124,13 @@ class Pipeline:
             settings = as_made
         return settings
 
+    def _refuse_to_mix(self, stage: Stage) -> None:
+        """A study and the predictions for another extract have tables of the same names, so they keep apart."""
+        entries = self.store.entries()
+        if stage.outdates and entries and ("predict" in entries) != (stage.name == "predict"):
+            held = "the results of `predict`" if "predict" in entries else "a study"
+            raise UsageError(f"{self.store.folder} holds {held}. Give `{stage.name}` a folder of its own with --out.")
+
     def _refuse_change(self, earlier: Entry, section: str, wanted: Mapping[str, Any]) -> None:
         for key in self._choices.get(section, {}):
             if wanted[key] != earlier.settings[section].get(key):
@@ -131,7 +145,8 @@ class Pipeline:
         return merge(inherited_choices(self.store.entries(), stage.reads), self._choices)
 
     def _upstream(self, stage: Stage) -> list[Entry]:
-        self.store.require(*stage.needs)
+        for name in stage.needs:
+            self.store.require(name)
         return [entry for entry in map(self.done, stage.reads) if entry]
 
     def _entry(self, stage: Stage, settings: Settings, inputs: dict[str, Any]) -> Entry:

@@ -39,3 +39,9 @@ class Outcome:
     tables: Mapping[Table, pl.DataFrame]
     findings: Sequence[str]
     """A few plain sentences on what was found, for the terminal and the manifest."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        """The tables and findings of all the parts."""
+        tables = {table: frame for part in parts for table, frame in part.tables.items()}
+        return cls(tables, [finding for part in parts for finding in part.findings])

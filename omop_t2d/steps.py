@@ -113,15 +113,23 @@ class Steps:
         self._pipeline.run(stage, _later("outcomes.stage", extract=extract))
 
     def predict(self, model: Path, cdm: Sources, *, genotypes: Any, ancestry: Path | None) -> None:
+        from omop_t2d.training.saved import SavedModel, find_model
+
+        folder = find_model(model)
+        saved = SavedModel.load(folder, self._pipeline.resources)
+        # How files are spelt belongs to the extract. All else must be as in training.
+        self._pipeline.start_from(saved.settings.model_dump(mode="json", exclude={"files"}))
         extract = self._open(cdm, self._pipeline.settings(PREDICT).files)
-        work = _later("prediction.stage", model, extract, genotypes=genotypes, ancestry=ancestry)
-        files = describe_files(model=model, ancestry=ancestry)
+        work = _later("prediction.stage", saved, folder, extract, genotypes=genotypes, ancestry=ancestry)
+        files = describe_files(model=folder, ancestry=ancestry)
         self._pipeline.run(PREDICT, work, describe_cdm(cdm, extract) | describe_genotypes(genotypes) | files)
 
     def report(self) -> None:
+        self._pipeline.store.require()
         self._pipeline.run(REPORT, _later("report.stage"))
 
     def export(self, *, row_level: bool) -> None:
+        self._pipeline.store.require()
         stage, module = (ROW_LEVEL, "export.row_level") if row_level else (EXPORT, "export.stage")
         self._pipeline.run(stage, _later(module))
 

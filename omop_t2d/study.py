@@ -8,6 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 from omop_t2d.cdm.extract import Extract, Sources
+from omop_t2d.cohort.tables import PERSON_STATUS
 from omop_t2d.errors import UsageError, explaining_system_errors
 from omop_t2d.inputs import describe_files
 from omop_t2d.pipeline import Pipeline, inherited_choices
@@ -192,7 +193,9 @@ class Study:
         """Why a person has their status, with the rows that decided it."""
         from omop_t2d.cohort.explain import explain
 
-        with reader.open_for_reading(self.out, "cohort") as results:
+        with reader.open_for_reading(self.out) as results:
+            if not results.has(PERSON_STATUS):
+                results.require("cohort")
             return self._shown(explain(results, person_id))
 
     def sql(self, *, dialect: str = "duckdb", step: str | None = None) -> str:

@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from omop_t2d import Study
+from tests.stages import QUICK
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -15,3 +19,15 @@ def test_data():
     if not folder:
         pytest.skip("OMOP_T2D_TEST_DATA does not name the folder of reference data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory):
+    """A small demo with every stage run, made once for all workers. Copy its folder before changing it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "finished"
+    study = Study(folder, config=QUICK, echo=None, threads=1, device="cpu")
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "report.html").exists():
+            study.demo(people=3000)
+    return study

@@ -3,6 +3,15 @@
 from omop_t2d.settings import Resources, Settings
 from omop_t2d.stage import Context
 
+QUICK = {
+    "model": {"epochs": 20},
+    "subtypes": {"stability_runs": 2},
+    "compare": {"baselines": ["lr", "svm"]},
+    "biomarkers": {"starts": 20, "resamples": 10, "null_samples": 9},
+    "simulation": {"people": 2000, "seeds": 2},
+}
+"""Settings that cut the repeats of every stage, for tests of the whole."""
+
 
 class MemoryResults:
     def __init__(self, tables=None):

@@ -20,13 +20,12 @@ class Reader:
         self._connection = connection
         self.folder = folder
 
-    def require(self, *stages: str) -> None:
-        """Stop unless each of the stages has run."""
-        for stage in stages:
-            if stage not in self.entries():
-                raise UsageError(
-                    f"{self.folder} has no {stage} results. Run `omop-t2d {stage}` first, or correct --out."
-                )
+    def require(self, stage: str | None = None) -> None:
+        """Stop unless the stage has run, or without one, unless any has."""
+        if stage and stage not in self.entries():
+            raise UsageError(f"{self.folder} has no {stage} results. Run `omop-t2d {stage}` first, or correct --out.")
+        if not self.has(MANIFEST):
+            raise no_results(self.folder)
 
     def names(self) -> list[str]:
         """The tables present."""
@@ -50,12 +49,10 @@ class Reader:
 
 
 @contextmanager
-def open_for_reading(folder: Path, *needed_stages: str) -> Iterator[Reader]:
+def open_for_reading(folder: Path) -> Iterator[Reader]:
     with connect(folder, read_only=True) as connection:
         reader = Reader(connection, folder)
-        if not reader.has(MANIFEST):
-            raise no_results(folder)
-        reader.require(*needed_stages)
+        reader.require()
         yield reader
 
 
