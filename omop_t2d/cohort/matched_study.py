@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from omop_t2d.cohort.balance import standardised_differences
 from omop_t2d.cohort.matching import Limit, match
 from omop_t2d.cohort.propensity import fit_logits, probability
 from omop_t2d.settings.cohort import MatchingSettings
 
 HEALTH = ("female", "age", "bmi", "hypertension", "hypercholesterolaemia", "smoker", "kidney_disease")
-RECORD = ("index_year", "history_days", "care_days", "days_since_last_care")
+RECORD = ("index_year", "history_days", "care_days")
 
 # Logits beyond this come from a covariate that separates the arms, and would stretch the caliper for everyone.
 _SEPARATED_LOGIT = 10
+# Balance must not be bought by dropping people.
+_KEPT_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -24,29 +27,48 @@ class MatchedStudy:
     """Eligible cases, and each eligible pool member at one date, with `propensity`."""
     members: pl.DataFrame
     """The matched people, with `match_set`, `weight` and `split` too."""
-    covariates: list[str]
-    """The columns that were matched on."""
+    balance: pl.DataFrame
     caliper: float | None
+
+    @property
+    def imbalance(self) -> float:
+        """The largest standardised difference after matching."""
+        return max(self.balance["smd_after"].drop_nulls().abs(), default=0)
 
 
 def match_study(offers: pl.DataFrame, settings: MatchingSettings, *, seed: int) -> MatchedStudy:
-    """Match among the rows of the step `offer_profile` that are eligible."""
-    names = [*HEALTH, *(RECORD if settings.control_index_date else ())]
-    offers = offers.sort("draw", "person_id", "slot")
-    flags = {f"{name}_missing": pl.col(name).is_null() for name in names if offers[name].has_nulls()}
-    offers = offers.with_columns(age_squared=pl.col("age") ** 2, **flags)
-    covariates = [*names[:2], "age_squared", *names[2:], *flags]
+    """Match among the rows of the step `offer_profile` that are eligible.
 
+    Limits on date and history, and the choice among a person's dates, can leave an imbalance that the score does not
+    see. The score is then corrected by a second fit, on the matched sample, and everyone is matched afresh. That looks
+    only at covariates, never at features.
+    """
+    offers, covariates = _with_terms(offers.sort("draw", "person_id", "slot"), settings)
     is_case = offers["is_case"].to_numpy()
-    pairs, caliper, propensity = np.empty((0, 2), dtype=np.int64), None, pl.lit(None, pl.Float64)
-    if is_case.any() and not is_case.all():
-        logits = fit_logits(_design(offers, covariates), is_case)
-        propensity = pl.lit(pl.Series(probability(logits)))
+    if is_case.all() or not is_case.any():
+        unscored = offers.with_columns(propensity=pl.lit(None, pl.Float64))
+        return _assemble(unscored, np.empty((0, 2), dtype=np.int64), None, covariates, settings, seed)
+
+    design = _design(offers, covariates)
+    logits = fit_logits(design, is_case)
+    tries: list[MatchedStudy] = []
+    while True:
         scores, caliper = _scale(logits, settings)
         pairs = _pairs(offers, scores, caliper, settings)
-    offers = offers.with_columns(propensity=propensity)
-    eligible = offers.filter(pl.col("person_id").ne_missing(pl.col("person_id").shift()))
-    return MatchedStudy(eligible, _members(offers, pairs, settings, seed), covariates, caliper)
+        scored = offers.with_columns(propensity=probability(logits))
+        tries.append(_assemble(scored, pairs, caliper, covariates, settings, seed))
+        if len(tries) > settings.refinements or tries[-1].imbalance <= settings.refine_above:
+            break
+        logits = logits + fit_logits(design, is_case, rows=pairs.ravel())
+    full_size = [study for study in tries if len(study.members) >= _KEPT_SHARE * len(tries[0].members)]
+    return min(full_size, key=lambda study: study.imbalance)
+
+
+def _with_terms(offers: pl.DataFrame, settings: MatchingSettings) -> tuple[pl.DataFrame, list[str]]:
+    """The offers with age squared and an indicator for each covariate with gaps, and the names of all covariates."""
+    names = [*HEALTH, *(RECORD if settings.control_index_date else ())]
+    flags = {f"{name}_missing": pl.col(name).is_null() for name in names if offers[name].has_nulls()}
+    return offers.with_columns(age_squared=pl.col("age") ** 2, **flags), [*names[:2], "age_squared", *names[2:], *flags]
 
 
 def _design(offers: pl.DataFrame, covariates: list[str]) -> np.ndarray:
@@ -82,15 +104,24 @@ def _pairs(offers: pl.DataFrame, scores: np.ndarray, caliper: float, settings: M
     return np.column_stack([cases[found[:, 0]], pool[found[:, 1]]])
 
 
-def _members(offers: pl.DataFrame, pairs: np.ndarray, settings: MatchingSettings, seed: int) -> pl.DataFrame:
+def _assemble(
+    offers: pl.DataFrame,
+    pairs: np.ndarray,
+    caliper: float | None,
+    covariates: list[str],
+    settings: MatchingSettings,
+    seed: int,
+) -> MatchedStudy:
     cases, set_of_pair, controls = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
     sets = np.concatenate([np.arange(len(cases)), set_of_pair])
     splits = split_sets(len(cases), settings.validation_share, settings.test_share, seed=seed)
-    return offers[np.concatenate([cases, pairs[:, 1]])].with_columns(
+    members = offers[np.concatenate([cases, pairs[:, 1]])].with_columns(
         match_set=pl.Series(sets + 1),
         weight=pl.Series(np.concatenate([np.ones(len(cases)), 1 / controls[set_of_pair]])),
         split=pl.Series(splits[sets], dtype=pl.String),
     )
+    eligible = offers.filter(pl.col("person_id").ne_missing(pl.col("person_id").shift()))
+    return MatchedStudy(eligible, members, standardised_differences(eligible, members, covariates), caliper)
 
 
 def split_sets(sets: int, validation_share: float, test_share: float, *, seed: int) -> np.ndarray:

@@ -7,8 +7,8 @@ _ITERATIONS = 25
 _TOLERANCE = 1e-10
 
 
-def fit_logits(covariates: np.ndarray, is_case: np.ndarray) -> np.ndarray:
-    """Each row's fitted log-odds of being a case, by Newton's method with an intercept.
+def fit_logits(covariates: np.ndarray, is_case: np.ndarray, *, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Each row's fitted log-odds of being a case, by Newton's method with an intercept, fitted on `rows`.
 
     Constant and collinear columns do no harm. Where a covariate separates the arms, the logits are large but finite.
 
@@ -20,7 +20,7 @@ def fit_logits(covariates: np.ndarray, is_case: np.ndarray) -> np.ndarray:
     design = np.array([np.ones(len(is_case)), *columns])
     # One thread, so that the sums, and with them the ties between scores, are the same on any number of cores.
     with threadpool_limits(1, user_api="blas"):
-        coefficients = _newton(design, is_case.astype(float))
+        coefficients = _newton(design[:, rows], is_case[rows].astype(float))
     # Column by column, because a matrix product can round two equal rows differently.
     return sum((coefficient * column for coefficient, column in zip(coefficients, design, strict=True)), np.zeros(1))
 

@@ -8,7 +8,7 @@ from omop_t2d.cdm.extract import Extract
 from omop_t2d.cohort import tables
 from omop_t2d.cohort.attrition import attrition
 from omop_t2d.cohort.audit import audit_tables, ordered, warnings
-from omop_t2d.cohort.balance import describe, histogram, standardised_differences
+from omop_t2d.cohort.balance import describe, histogram
 from omop_t2d.cohort.findings import findings, no_case_message
 from omop_t2d.cohort.matched_study import HEALTH, RECORD, MatchedStudy, match_study
 from omop_t2d.cohort.supplied import read_cases
@@ -79,8 +79,8 @@ def _require_cases(rules: Rules, extract: Extract, settings: Settings) -> list[s
         if rules.fetch("type_2_onset").is_empty():
             raise DataError(no_case_message(settings.phenotype, searched))
         raise DataError(
-            "No case of type 2 diabetes was found: everyone with a type 2 code or abnormal labs has more days of type 1 "
-            "or secondary diabetes codes. Set exclude_other_types to false in [phenotype] to count them."
+            "No case of type 2 diabetes was found: everyone with a type 2 code or abnormal labs has more days of "
+            "type 1 or secondary diabetes codes. Set exclude_other_types to false in [phenotype] to count them."
         )
     return []
 
@@ -113,7 +113,7 @@ def _study_tables(study: MatchedStudy) -> Tables:
     baseline = [row for name, people in samples.items() for row in describe(people, [*HEALTH, *RECORD], name)]
     return {
         tables.STUDY_MEMBER: study.members.sort("person_id"),
-        tables.BALANCE: standardised_differences(study.eligible, study.members, study.covariates),
+        tables.BALANCE: study.balance,
         tables.BASELINE: tables.BASELINE.of(baseline),
         tables.PROPENSITY_HISTOGRAM: tables.PROPENSITY_HISTOGRAM.of(
             [row for name, people in samples.items() for row in histogram(people, name)]

@@ -1,4 +1,4 @@
-"""The tables that the cohort stage and `check` make."""
+"""The tables that the cohort stage makes."""
 
 from omop_t2d.store import Table
 

@@ -71,7 +71,7 @@ class MatchingSettings(Section):
     history_tolerance_days: int = setting(365, "A control's history may differ from the case's by these days,", ge=0)
     history_tolerance_share: float = setting(0.2, "or by this share of the case's history, if that is more.", ge=0)
     dates_per_case: int = setting(
-        20, "Index dates on offer for each case, shared out among the pool: from 1 to 12 a person.", ge=1, le=10_000
+        6, "Index dates on offer for each case, shared out among the pool: from 1 to 12 a person.", ge=1, le=10_000
     )
     later_values: bool = setting(
         False, "Where BMI or smoking was not recorded in time, take the nearest later value.", paper=True
@@ -81,6 +81,8 @@ class MatchingSettings(Section):
     caliper_scale: Literal["logit_sd", "score"] = setting(
         "logit_sd", "The caliper's unit: standard deviations of the score's logit, or the score itself.", paper="score"
     )
+    refinements: int = setting(3, "Most times that the score is corrected and matching redone.", paper=0, ge=0, le=20)
+    refine_above: float = setting(0.05, "That happens while a standardised difference is above this.", gt=0)
     validation_share: float = setting(0.1, "Share of matched sets for validation.", gt=0, lt=1)
     test_share: float = setting(0.2, "Share of matched sets for the test.", gt=0, lt=1)
 
