@@ -20,7 +20,7 @@ from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, descr
 
 MAX_FILES = 200_000
 RESULTS_FILE = "results.duckdb"
-RESULTS_FOLDERS = ("model", "export", "figures")
+RESULTS_FOLDERS = ("model", "export", "figures", "synthetic")
 UNFINISHED_DOWNLOAD = (".gstmp", ".crdownload", ".part")
 KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))
 UNREAD_FORMAT = re.compile(r"\.(xlsx?|sas7bdat|dta|rds|feather|arrow|avro|orc|jsonl?|pkl|(\w+\.)?(zip|zst|bz2|xz))")
@@ -45,6 +45,7 @@ class Inventory:
     def __init__(self) -> None:
         self._copies: dict[str, dict[object, Found]] = {}
         self._unread: dict[str, Path] = {}
+        self._stems: dict[tuple[Path, str], Path] = {}
         self._seen: set[Path] = set()
         self.ignored: list[str] = []
         """Data files whose names and columns are not those of any CDM table."""
@@ -94,29 +95,36 @@ class Inventory:
         return tables
 
     def _add_file(self, path: Path, root: Path) -> None:
-        # Folders above the root say nothing, and the root itself only if it is a folder of shards.
-        folders = [folder for folder in path.parents if folder.is_relative_to(root)]
-        folder = next((folder for folder in folders if names.named_table(folder.name)), None)
-        own_name = names.named_table(path.name)
-        if folder and own_name not in (None, names.named_table(folder.name)):
-            folder = None
-        table = own_name or (names.named_table(folder.name) if folder else None)
-        if table in OTHER_TABLES and (own_name or folder != root):
+        own_name, folder = names.named_table(path.name), _table_folder(path, root)
+        named = own_name or (names.named_table(folder.name) if folder else None)
+        if own_name in OTHER_TABLES or not self._is_data(path, named, asked_for=path == root):
             return
+        try:
+            source = _describe(path, named)
+        except DataError:
+            if named in OTHER_TABLES and folder != root:
+                return
+            raise
+        table = named if named in TABLES else None
+        # A folder called `cohort`, or an extract's own folder called `survey`, need not hold what its name says.
+        if source and not own_name and (table is None or folder == root):
+            table = _marked_table(source) or table
+        if source and table:
+            shape = names.export_shape(path) or ("CDM" if table == named else "notebook")
+            twin = self._stems.setdefault((path.parent, names.stem(path.name)), path) != path
+            self._add(table, path if twin else names.copy_of(path, folder if table == named else None), shape, source)
+        elif named is None:
+            self.ignored.append(str(path))
+
+    def _is_data(self, path: Path, table: str | None, *, asked_for: bool) -> bool:
+        """Whether `path` is in a format that is read. One that is not, but is named for a table, is noted."""
         if path.suffix in UNFINISHED_DOWNLOAD and (table or names.hinted_table(path.name)):
             raise DataError(f"{path} is an unfinished download. Finish copying the extract.")
-        if not (names.DATA_SUFFIX.search(path.name) or (table and "." not in path.name) or path == root):
-            base, dot, suffix = path.name.lower().partition(".")
-            if (meant := table or names.named_table(base)) in TABLES and UNREAD_FORMAT.fullmatch(dot + suffix):
-                self._unread.setdefault(str(meant), path)
-            return
-        source = _describe(path, table)
-        table = table if table in TABLES else source and _marked_table(source)
-        if source and table:
-            by_name = "CDM" if own_name or folder else "notebook"
-            self._add(table, names.copy_of(path, folder), names.export_shape(path) or by_name, source)
-        else:
-            self.ignored.append(str(path))
+        base, dot, suffix = path.name.lower().partition(".")
+        if (meant := table or names.named_table(base)) in TABLES and UNREAD_FORMAT.fullmatch(dot + suffix):
+            self._unread.setdefault(str(meant), path)
+        shard = not dot and bool(table or names.export_shape(path))
+        return asked_for or shard or bool(names.DATA_SUFFIX.search(path.name))
 
     def _add(self, table: str, copy: object, shape: str, source: Source) -> None:
         self._copies.setdefault(table, {}).setdefault(copy, Found(shape)).sources.append(source)
@@ -146,6 +154,13 @@ def _walk(folder: Path, above: Sequence[Path] = ()) -> Iterator[Path]:
             yield from _walk(Path(entry.path), (*above, folder.resolve()))
         elif entry.is_file() or entry.is_symlink():
             yield Path(entry.path)
+
+
+def _table_folder(path: Path, root: Path) -> Path | None:
+    """The nearest folder, up to `root`, that is named after a table, unless the file is named after another."""
+    folders = (folder for folder in path.parents if folder.is_relative_to(root) and names.named_table(folder.name))
+    folder = next(folders, None)
+    return folder if folder and names.named_table(path.name) in (None, names.named_table(folder.name)) else None
 
 
 def _describe(path: Path, table: str | None) -> Source | None:

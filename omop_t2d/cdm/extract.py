@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from omop_t2d.cdm.audit import count_set_aside
 from omop_t2d.cdm.discovery import Found, Inventory, is_database
 from omop_t2d.cdm.schema import EVENTS, ID, TABLES, InputTable
+from omop_t2d.cdm.screening import count_set_aside
 from omop_t2d.cdm.views import create_views, has_extension
 from omop_t2d.engines.choice import start_engine
 from omop_t2d.engines.engine import Engine
@@ -75,8 +75,11 @@ class Extract:
         create_views(engine, present, label(self._found["person"].sources[0]))
         return engine
 
-    def fingerprint(self) -> str:
-        """A digest that changes when the data does: of files' names, sizes and times, and of frames' contents."""
+    def fingerprint(self) -> str | None:
+        """A digest that changes when the data does: of files' names, sizes and times, and of frames' contents.
+
+        None for a Spark catalogue, which does not say when a table last changed.
+        """
         digest = hashlib.sha256()
         paths = []
         for name, found in sorted(self._found.items()):
@@ -88,8 +91,7 @@ class Extract:
                     digest.update(f"{name}{frame.schema}".encode())
                     digest.update(frame.hash_rows().sort().to_numpy().tobytes() if frame.width else b"")
                 elif not self._databases:
-                    # A catalogue does not say when a table last changed, so it never counts as unchanged.
-                    digest.update(self._opening)
+                    return None
         logs = [log for database in self._databases if (log := Path(f"{database}.wal")).exists()]
         for path in (*paths, *self._databases, *logs):
             status = path.stat()
@@ -153,10 +155,6 @@ class Extract:
         engine = start_engine(self._resources)
         self._stack.callback(engine.close)
         return engine
-
-    @cached_property
-    def _opening(self) -> bytes:
-        return os.urandom(16)
 
     @cached_property
     def _inventory(self) -> Inventory:

@@ -183,6 +183,9 @@ TABLES = {
 }
 """In the order in which their marks are tried, since a notebook's frame of events may carry a person's columns too."""
 
+DATED = tuple(table for table in TABLES.values() if table.date)
+"""The tables whose rows belong to a person and a day."""
+
 VIEWS: dict[str, tuple[str, ...]] = {
     "person": (
         "person_id",

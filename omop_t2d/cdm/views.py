@@ -3,12 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from omop_t2d.cdm.people import create_deaths, create_people
-from omop_t2d.cdm.schema import AOU_DEATH, DEATH, EVENTS, EXTENSIONS, PERIOD, SURVEY, TABLES, VIEWS, InputTable
+from omop_t2d.cdm.schema import AOU_DEATH, DATED, DEATH, EVENTS, EXTENSIONS, SURVEY, VIEWS, InputTable
+from omop_t2d.cdm.screening import screen
 from omop_t2d.engines.engine import Engine
 from omop_t2d.tabular.load import select_list
-
-DATED = tuple(table for table in TABLES.values() if table.date)
-"""The tables whose rows belong to a person and a day."""
 
 SURVEY_AS_OBSERVATION = {
     "person_id": "person_id",
@@ -26,28 +24,12 @@ def create_views(engine: Engine, present: Mapping[str, Collection[str]], person_
     for table in DATED:
         if has_extension(table.name, present):
             _trace_origins(engine, table, present[table.name])
-        create_usable(engine, table, screened=table.name in present)
+        screen(engine, table, has_rows=table.name in present)
     for table in (table for table in DATED if table not in (SURVEY, DEATH, AOU_DEATH)):
         engine.create(table.name, _dated_view(table, present), materialise=False)
     create_deaths(engine)
     engine.create("concept_ancestor", "SELECT * FROM _concept_ancestor", materialise=False)
     _create_concepts(engine, present)
-
-
-def judged_date(table: InputTable) -> str:
-    """The date that is held against the year of birth. A period may well start before it."""
-    return f"greatest(e.{table.date}, e.observation_period_end_date)" if table is PERIOD else f"e.{table.date}"
-
-
-def create_usable(engine: Engine, table: InputTable, *, screened: bool) -> None:
-    """Make `_usable_name`: the rows of a known person, dated within their life. Unless `screened`, all rows are."""
-    select = f"SELECT e.* FROM _{table.name} AS e"
-    if screened:
-        select += (
-            " JOIN _lifetime AS p ON p.person_id = e.person_id"
-            f" WHERE e.{table.date} IS NOT NULL AND {judged_date(table)} >= p.earliest"
-        )
-    engine.create(f"_usable_{table.name}", select, materialise=False)
 
 
 def _dated_view(table: InputTable, present: Mapping[str, Collection[str]]) -> str:

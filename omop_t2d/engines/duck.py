@@ -3,14 +3,14 @@
 import glob
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 import polars as pl
 
-from omop_t2d.engines.engine import ReadError, TextLayout, identifier, literal
+from omop_t2d.engines.engine import DAMAGED, UNREADABLE, ReadError, TextLayout, identifier, literal
 from omop_t2d.errors import DataError, UsageError
 from omop_t2d.settings import Resources
 
@@ -31,6 +31,7 @@ class DuckDBEngine:
         self._spill = tempfile.TemporaryDirectory(prefix="omop-t2d-")
         self._kinds: dict[str, str] = {}
         self._paths: list[Path] = []
+        self._parquet: list[Path] = []
         self.connection = duckdb.connect(
             config={
                 "threads": resources.threads,
@@ -70,6 +71,7 @@ class DuckDBEngine:
             return self.connection.sql(select_sql).pl()
 
     def scan_parquet(self, name: str, paths: Sequence[Path], *, partitioned: bool = False) -> None:
+        self._parquet.extend(paths)
         self._scan(name, "read_parquet", paths, f"hive_partitioning = {partitioned}, binary_as_string = true")
 
     def scan_text(self, name: str, paths: Sequence[Path], layout: TextLayout) -> None:
@@ -78,7 +80,7 @@ class DuckDBEngine:
         options = (
             f"auto_detect = false, header = false, hive_partitioning = false, columns = {{{columns}}}, "
             f"skip = {layout.skip}, delim = {literal(layout.delimiter)}, quote = {quote}, escape = {quote}, "
-            f"compression = {literal(layout.compression)}"
+            f"compression = {literal(layout.compression)}, nullstr = ['', 'NA', 'NULL', '\\N']"
         )
         self._scan(name, "read_csv", paths, options)
 
@@ -121,16 +123,25 @@ class DuckDBEngine:
                 ) from None
             if isinstance(error, duckdb.OutOfMemoryException):
                 raise DataError("DuckDB ran out of memory. Raise --memory-limit, or lower --threads.") from None
-            raise ReadError(_without_data(error, self._paths)) from None
+            raise ReadError(self._without_data(error)) from None
 
+    def _without_data(self, error: duckdb.Error) -> str:
+        """The file, line and cause of a failure, and nothing of the row that DuckDB's message quotes."""
+        message = str(error)
+        if isinstance(error, duckdb.DataError) or message.endswith(UNREADABLE):
+            return f"A value of the data is out of the range that a statement can work with ({type(error).__name__})."
+        where = max((str(path) for path in self._paths if str(path) in message), key=len, default=None)
+        where = where or next((str(path) for path in self._parquet if not self._is_whole(path)), "the data")
+        if line := re.search(r"CSV Error on Line: (\d+)", message):
+            where += f" at line {line[1]}"
+        cause = next((cause for sign, cause in CAUSES.items() if sign in message.lower()), DAMAGED)
+        return f"Cannot read {where}: {cause}."
 
-def _without_data(error: duckdb.Error, paths: Iterable[Path]) -> str:
-    """The file, line and cause that DuckDB's message gives, and nothing of the row that it quotes."""
-    message = str(error)
-    where = max((str(path) for path in paths if str(path) in message), key=len, default="the data")
-    if line := re.search(r"CSV Error on Line: (\d+)", message):
-        where += f" at line {line[1]}"
-    damaged = f"it is damaged or cut short ({type(error).__name__}). Copy or export it again"
-    return (
-        f"Cannot read {where}: {next((cause for sign, cause in CAUSES.items() if sign in message.lower()), damaged)}."
-    )
+    def _is_whole(self, path: Path) -> bool:
+        try:
+            self.connection.execute(
+                "SELECT max(hash(*COLUMNS(*))) FROM read_parquet(?)", [glob.escape(str(path))]
+            ).fetchall()
+        except duckdb.Error:
+            return False
+        return True

@@ -9,6 +9,10 @@ import polars as pl
 
 from omop_t2d.errors import DataError
 
+DAMAGED = "it is damaged or cut short. Copy or export it again"
+UNREADABLE = "unreadable value"
+"""What a statement fails with, on purpose, at a value that it cannot convert."""
+
 
 class ReadError(DataError):
     """A statement failed on its data. The engine's own message is withheld, since it may quote a row."""

@@ -52,9 +52,11 @@ def _reading(lines: Sequence[str], delimiter: str, known: Collection[str]) -> tu
     position = matches.index(max(matches)) if any(matches) else _first_full([cells for cells, _ in rows])
     names, line = rows[position]
     below = [cells for cells, _ in rows[position + 1 :]]
+    # A lone row with no known name is not a header but data without one.
+    has_rows = bool(below) or (bool(known) and not any(matches))
     regular = len(names) > 1 and all(len(cells) == len(names) for cells in below)
     score = (max(matches), regular and bool(below), len(names) > 1 and delimiter != " ", delimiter != " ", -position)
-    return score, Header(tuple(name.strip() for name in names), delimiter, line, has_rows=bool(below))
+    return score, Header(tuple(name.strip() for name in names), delimiter, line, has_rows=has_rows)
 
 
 def _first_full(rows: Sequence[list[str]]) -> int:

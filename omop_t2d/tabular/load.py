@@ -1,17 +1,18 @@
 """Make one typed table of an engine from any sources."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from omop_t2d.engines.engine import Engine, ReadError, identifier
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.tabular.columns import Column
+from omop_t2d.tabular.rows import well_formed
 from omop_t2d.tabular.scan import Scan, alike, scan
 from omop_t2d.tabular.sources import Source, TextFile
 from omop_t2d.tabular.spelling import find_spelling, stated_spelling
 from omop_t2d.tabular.values import Spelling, conversion
-
-EMPTY = "''"
 
 
 def load(
@@ -27,8 +28,9 @@ def load(
     try:
         _create(engine, name, scans, columns, stated_spelling(settings))
     except ReadError:
-        scans = [_well_formed(engine, one, columns) for one in scans]
-        _create(engine, name, scans, columns, find_spelling(engine, scans, columns, settings))
+        with tempfile.TemporaryDirectory(prefix="omop-t2d-") as scratch:
+            scans = [well_formed(engine, one, columns, Path(scratch)) for one in scans]
+            _create(engine, name, scans, columns, find_spelling(engine, scans, columns, settings))
 
 
 def _create(
@@ -56,17 +58,14 @@ def _typed(engine: Engine, one: Scan, columns: Mapping[str, Column], spelling: S
             parses = parses or not all(cell.stored.is_float() for cell in cells)
     if not parses:
         if fallible:
-            engine.fetch(
-                f"SELECT {', '.join(f'max({values[name]}) AS {identifier(name)}' for name in fallible)} FROM {one.relation}"
-            )
+            checks = ", ".join(f"max({values[name]}) AS {identifier(name)}" for name in fallible)
+            engine.fetch(f"SELECT {checks} FROM {one.relation}")
         return values, one.relation
     select = f"SELECT {select_list(values, {name: columns[name] for name in values})} FROM {one.relation}"
     if isinstance(one.sources[0], TextFile):
         # Spreadsheets save blank rows as bare separators.
-        cells = [cell for cells in one.cells.values() for cell in cells]
-        select += (
-            f" WHERE coalesce({', '.join(f'nullif(trim({cell.sql}), {EMPTY})' for cell in cells)}, NULL) IS NOT NULL"
-        )
+        filled = ", ".join(f"nullif(trim({cell.sql}), '')" for cells in one.cells.values() for cell in cells)
+        select += f" WHERE coalesce({filled}) IS NOT NULL"
     engine.create(f"{one.relation}_parsed", select)
     return {name: identifier(name) for name in values}, f"{one.relation}_parsed"
 
@@ -88,17 +87,3 @@ def _without_idle_fallbacks(engine: Engine, one: Scan) -> Scan:
             if gap.is_empty():
                 cells[column] = [first]
     return replace(one, cells=cells)
-
-
-def _well_formed(engine: Engine, one: Scan, columns: Mapping[str, Column]) -> Scan:
-    """`one` if its rows have the right cells. Tab-separated files may need their quote marks honoured for that."""
-    try:
-        engine.fetch(f"SELECT count(*) FROM {one.relation}")
-    except ReadError:
-        files = [source for source in one.sources if isinstance(source, TextFile) and not source.layout.quoted]
-        if not files:
-            raise
-        return scan(
-            engine, one.relation, [replace(file, layout=replace(file.layout, quoted=True)) for file in files], columns
-        )
-    return one

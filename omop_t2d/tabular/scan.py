@@ -47,7 +47,7 @@ def scan(engine: Engine, name: str, sources: Sequence[Source], columns: Mapping[
     first = sources[0]
     located = locate(first, columns)
     used = _used(first, columns)
-    paths = [source.path for source in sources if isinstance(source, TextFile | ParquetFile)]
+    paths = [getattr(file, "copy", None) or file.path for file in sources if isinstance(file, TextFile | ParquetFile)]
     if isinstance(first, TextFile):
         engine.scan_text(name, paths, first.layout)
         cells = {

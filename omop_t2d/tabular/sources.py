@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from omop_t2d.engines.engine import TextLayout
+from omop_t2d.engines.engine import DAMAGED, TextLayout
 from omop_t2d.errors import DataError
 from omop_t2d.tabular.header import find_header
 
@@ -33,6 +33,8 @@ class TextFile:
     names: tuple[str, ...]
     layout: TextLayout
     has_rows: bool
+    copy: Path | None = None
+    """A tidied copy to read in its place."""
 
 
 @dataclass(frozen=True)
@@ -85,14 +87,9 @@ def describe_file(path: Path, known: Collection[str] = ()) -> TextFile | Parquet
                 raise DataError(f"{path} is {other}. Save it as CSV, gzipped CSV or Parquet.")
         return _text_file(path, known, zipped=start.startswith(b"\x1f\x8b"))
     except (EOFError, zlib.error, gzip.BadGzipFile, pl.exceptions.PolarsError):
-        raise damaged(path) from None
+        raise DataError(f"Cannot read {path}: {DAMAGED}.") from None
     except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from None
-
-
-def damaged(path: Path) -> DataError:
-    """The error for a file that its own format rejects."""
-    return DataError(f"Cannot read {path}: it is damaged or cut short. Copy or export it again.")
+        raise DataError(f"Cannot read {path}: {error.strerror or DAMAGED}.") from None
 
 
 def _parquet_file(path: Path) -> ParquetFile:

@@ -8,9 +8,8 @@ from enum import Enum
 
 import polars as pl
 
-from omop_t2d.engines.engine import literal
+from omop_t2d.engines.engine import UNREADABLE, literal
 
-MISSING_TEXT = ("", "NA", "NULL", "\\N")
 MISSING_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", ".")
 TIME = r"([ T:,]+\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?( ?(UTC|GMT|Z|[+-]00(:?00)?))?)?"
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec "
@@ -21,13 +20,16 @@ class Kind(Enum):
 
     INTEGER = ("BIGINT", "a whole number with all its digits (a spreadsheet or a float column rounds long ids)")
     NUMBER = ("DOUBLE", "a number")
-    DATE = ("DATE", "a date with a four-digit year, such as 2024-03-31")
+    DATE = ("DATE", "a date with a four-digit year, such as 2024-03-31 (not a spreadsheet's serial number)")
     BOOLEAN = ("BOOLEAN", "true or false, yes or no, 1 or 0")
     TEXT = ("VARCHAR", "text")
     CODE = ("VARCHAR", "a code stored as text (as a number, 250.10 has lost its last digit)")
 
     def __init__(self, sql_type: str, expected: str) -> None:
         self.sql_type, self.expected = sql_type, expected
+
+
+PLAIN = {Kind.INTEGER: "CAST({cast} AS VARCHAR) = {cell}", Kind.DATE: "{cell} LIKE '____-__-__'"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Conversion:
         """The value, or a failure of the whole statement."""
         if not self.missing:
             return self.value
-        return f"coalesce({self.value}, CASE WHEN NOT ({self.missing}) THEN error('unreadable') END)"
+        return f"coalesce({self.value}, CASE WHEN NOT ({self.missing}) THEN error('{UNREADABLE}') END)"
 
 
 def conversion(cell: str, stored: pl.DataType, kind: Kind, spelling: Spelling) -> Conversion:
@@ -75,8 +77,14 @@ def conversion(cell: str, stored: pl.DataType, kind: Kind, spelling: Spelling) -
         return _from_float(cell, kind, single=stored != pl.Float64)
     text = f"trim(CAST({cell} AS VARCHAR))"
     if kind.sql_type == "VARCHAR":
-        return Conversion(f"CASE WHEN {text} NOT IN ({_listed(MISSING_TEXT)}) THEN {text} END")
-    return Conversion(_parse(text, kind, spelling), f"{cell} IS NULL OR lower({text}) IN ({_listed(MISSING_VALUE)})")
+        return Conversion(f"nullif({text}, '')")
+    value = _parse(text, kind, spelling)
+    if stored == pl.String and kind in PLAIN:
+        # Nearly every value is plain, and this test takes a third of the time of the patterns.
+        cast = f"TRY_CAST({cell} AS {kind.sql_type})"
+        plain = PLAIN[kind].format(cell=cell, cast=cast)
+        value = f"CASE WHEN {cell} IS NULL THEN NULL WHEN {plain} THEN {cast} ELSE {value} END"
+    return Conversion(value, f"{cell} IS NULL OR lower({text}) IN ({_listed(MISSING_VALUE)})")
 
 
 def _from_float(cell: str, kind: Kind, *, single: bool) -> Conversion:
@@ -101,8 +109,7 @@ def _parse(text: str, kind: Kind, spelling: Spelling) -> str:
     if kind is Kind.DATE:
         return _date(text, spelling.date_order)
     if kind is Kind.BOOLEAN:
-        yes, no = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
-        return f"CASE WHEN lower({text}) IN ({_listed(yes)}) THEN true WHEN lower({text}) IN ({_listed(no)}) THEN false END"
+        return _cases(f"lower({text})", {"true|t|yes|y|1([.,]0+)?": "true", "false|f|no|n|0([.,]0+)?": "false"})
     text = _with_point(text, spelling.decimal_mark)
     number = f"TRY_CAST({text} AS DOUBLE)"
     if kind is Kind.NUMBER:
