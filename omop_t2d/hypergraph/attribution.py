@@ -1,18 +1,23 @@
 """What each code and SNP adds to a person's log odds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy import sparse
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from omop_t2d.hypergraph.modalities import GENOTYPES_PER_SNP, Matrix
-from omop_t2d.hypergraph.product import Incidence
+from omop_t2d.hypergraph.modalities import GENOTYPES_PER_SNP, Matrix, People, chunks, count
+from omop_t2d.hypergraph.model import Model, incidences
+from omop_t2d.hypergraph.product import Backend, Incidence
 from omop_t2d.incidence import MISSING_CALL, Genotypes
 
 Contributions = csr_array | np.ndarray
+
+BLOCK = 4096
+"""Incidences taken at a time, few enough to stay in cache."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,34 @@ class _Traced(Incidence):
         return sums
 
 
-def sensitivities(
-    log_odds: Callable[[Sequence[Incidence]], Tensor], people: Sequence[Incidence]
-) -> list[tuple[Tensor, Tensor]]:
+def attribute(model: Model, people: People, backend: Backend) -> dict[str, Contributions]:
+    """Each person's contributions, by modality."""
+    parts = [_attribute_chunk(model, chunk, backend) for chunk in chunks(people)]
+    return {
+        name: (np.vstack if isinstance(matrix, Genotypes) else sparse.vstack)([part[name] for part in parts])
+        for name, matrix in people.items()
+    }
+
+
+def importance(model: Model, people: People, backend: Backend) -> dict[str, Importance]:
+    """Each column's importance, by modality. Only one chunk's contributions are held at a time."""
+    moments: dict[str, list[list[np.ndarray]]] = {name: [] for name in people}
+    for chunk in chunks(people):
+        for name, amounts in _attribute_chunk(model, chunk, backend).items():
+            moments[name].append(_moments(chunk[name], amounts))
+    return {name: _summarise(np.sum(parts, axis=0), count(people)) for name, parts in moments.items()}
+
+
+def _attribute_chunk(model: Model, people: People, backend: Backend) -> dict[str, Contributions]:
+    found = zip(people, _sensitivities(model, incidences(people, backend)), model.network.encoders, strict=True)
+    return {name: _contributions(people[name], *pair, encoder.degrees) for name, pair, encoder in found}
+
+
+def _sensitivities(model: Model, people: Sequence[Incidence]) -> list[tuple[Tensor, Tensor]]:
     """For each modality G and V, such that G V' is the derivative of each person's log odds by each incidence."""
-    traced = [_Traced(one.multiply, one.multiply_transposed, one.shape, []) for one in people]
+    traced = [_Traced(one.multiply, one.multiply_transposed, one.shape, one.device, []) for one in people]
     with torch.enable_grad():
-        total = log_odds(traced).sum()
+        total = model(traced).sum()
     result = []
     for one in traced:
         values, sums = zip(*one.products, strict=True)
@@ -54,11 +80,14 @@ def sensitivities(
     return result
 
 
-def contributions(matrix: Matrix, gradients: Tensor, values: Tensor, degrees: Tensor) -> Contributions:
+def _contributions(matrix: Matrix, gradients: Tensor, values: Tensor, degrees: Tensor) -> Contributions:
     """Against not having the code; or against the SNP's genotypes in the graph, whose nodes have these `degrees`."""
     if not isinstance(matrix, Genotypes):
         rows, columns = (torch.as_tensor(index, device=values.device) for index in matrix.nonzero())
-        amounts = torch.linalg.vecdot(gradients[rows], values[columns]).cpu().numpy()
+        blocks = zip(rows.split(BLOCK), columns.split(BLOCK), strict=True)
+        amounts = (
+            torch.cat([torch.linalg.vecdot(gradients[row], values[column]) for row, column in blocks]).cpu().numpy()
+        )
         return csr_array((amounts, matrix.indices, matrix.indptr), shape=matrix.shape)
     by_snp = values.unflatten(0, (-1, GENOTYPES_PER_SNP))
     shares = torch.nn.functional.normalize(degrees.view(-1, GENOTYPES_PER_SNP, 1), p=1, dim=1)
@@ -68,10 +97,8 @@ def contributions(matrix: Matrix, gradients: Tensor, values: Tensor, degrees: Te
     return own * (matrix.counts != MISSING_CALL)
 
 
-def summarise(chunks: Iterable[tuple[Matrix, Contributions]], people: int) -> Importance:
-    """The importance of each column, from the contributions of `people` in all, a chunk at a time."""
-    moments = [_moments(*chunk) for chunk in chunks]
-    present, total, absolute, *by_dose = np.sum(moments, axis=0, dtype=np.float64)
+def _summarise(moments: np.ndarray, people: int) -> Importance:
+    present, total, absolute, *by_dose = moments
     effect = total / present.clip(1)
     if by_dose:
         doses, squares, products = by_dose

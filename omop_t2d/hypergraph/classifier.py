@@ -2,65 +2,81 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
-from scipy import sparse, special
+from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import train_test_split
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from omop_t2d.hypergraph.attribution import Contributions, Importance, contributions, sensitivities, summarise
+from omop_t2d.hypergraph.attribution import Contributions, Importance, attribute, importance
 from omop_t2d.hypergraph.clustering import soft_assignment
-from omop_t2d.hypergraph.deepwalk import deepwalk
-from omop_t2d.hypergraph.fitting import Trainer
-from omop_t2d.hypergraph.modalities import Modality, People, as_people, count, describe, factors, join, take
-from omop_t2d.hypergraph.network import Network
+from omop_t2d.hypergraph.modalities import People, as_people, chunks, describe
+from omop_t2d.hypergraph.model import fit_model, incidences
 from omop_t2d.hypergraph.product import Backend, Incidence
+from omop_t2d.hypergraph.recipe import Recipe
+from omop_t2d.hypergraph.samples import Sample, binary_classes, hold_out
+from omop_t2d.hypergraph.storage import Fitted, read_fitted, write_fitted
 
 if TYPE_CHECKING:
     from omop_t2d.settings.resources import Resources
     from omop_t2d.settings.study import Settings
 
-CHUNK = 4096
-
 
 class HypergraphClassifier(ClassifierMixin, BaseEstimator):
-    """Predicts a binary label from people-by-codes matrices and genotypes."""
+    """Predicts a binary label from the codes and genotypes of people. The defaults are the recommended model.
+
+    `X` is a people-by-codes matrix, in which any entry above zero means that the person has the code; or `Genotypes`;
+    or a dict of these by modality name. A person's results never depend on who else is in `X`.
+
+    The parameters mean what the `[model]` settings of the same names do, with None for `patience` to run every epoch
+    and for `batch_size` to take everyone. With `clusters` above 0, people, codes and SNPs are also each put in that
+    many clusters while the network trains (Zhang et al. 2025); `cluster_people` is "cases" or "all".
+
+    After `fit`: `classes_`; `epochs_`, the number kept; and by modality `node_embeddings_` and `node_clusters_`, with
+    a row for each code or SNP.
+
+    >>> codes = np.random.default_rng(0).random((300, 12)) < 0.5
+    >>> labels = codes[:, 0] != codes[:, 1]
+    >>> HypergraphClassifier(random_state=0).fit(codes[:200], labels[:200]).score(codes[200:], labels[200:])
+    1.0
+    """
 
     def __init__(
         self,
         *,
-        layers: int = 1,
+        additive: bool = True,
+        node_table: str = "fixed",
+        node_width: int = 128,
+        layers: int = 0,
         heads: int = 4,
-        width: int = 48,
-        node_width: int = 32,
+        width: int = 16,
         dropout: float = 0.2,
         epochs: int = 60,
-        patience: int | None = 6,
-        batch_size: int | None = 2048,
+        patience: int | None = 8,
+        batch_size: int | str | None = "auto",
         learning_rate: float = 3e-3,
         weight_decay: float = 1e-3,
         clusters: int = 0,
         cluster_people: str = "cases",
         cluster_weight: float = 2.0,
-        warmup_epochs: int = 30,
+        warmup_epochs: int = 40,
         device: str = "auto",
         kernels: str = "auto",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
+        self.additive = additive
+        self.node_table = node_table
+        self.node_width = node_width
         self.layers = layers
         self.heads = heads
         self.width = width
-        self.node_width = node_width
         self.dropout = dropout
         self.epochs = epochs
         self.patience = patience
@@ -78,132 +94,118 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def from_settings(cls, settings: Settings, resources: Resources, seed: int) -> Self:
         """The classifier that a study's `[model]` section describes."""
-        chosen = settings.model.model_dump(include=set(cls._get_param_names()))
+        chosen = settings.model.model_dump(include={field.name for field in fields(Recipe)})
         # A study file has no way to write None.
         chosen |= {name: chosen[name] or None for name in ("patience", "batch_size")}
         return cls(**chosen, device=resources.device, kernels=resources.kernels, random_state=seed)
 
-    def fit(self, X: Any, y: Any, *, validation: tuple[Any, Any] | None = None, unlabelled: Any = None) -> Self:
-        people, backend = as_people(X), self._backend()
-        self.modalities_ = describe(people)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        seed = check_random_state(self.random_state).randint(2**31)
-        held = None
-        if validation is not None:
-            held = as_people(validation[0]), np.searchsorted(self.classes_, validation[1])
-        elif self.patience is not None:
-            kept, out = train_test_split(np.arange(len(labels)), test_size=0.125, stratify=labels, random_state=seed)
-            held, people, labels = (take(people, out), labels[out]), take(people, kept), labels[kept]
-        if unlabelled is not None:
-            people = join(people, as_people(unlabelled))
-        as_tensor = lambda values: torch.tensor(values, dtype=torch.float32, device=backend.device)  # noqa: E731
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
-            graphs = self._incidences(people)
-            self.degrees_ = [(g.T @ torch.ones(g.shape[0], 1, device=backend.device)) for g in graphs]
-            self.network_ = self._network([deepwalk(g, self.node_width, backend.device) for g in graphs])
-            trainer = Trainer(
-                self.network_,
-                people,
-                as_tensor(labels),
-                backend,
-                batch_size=self.batch_size,
-                learning_rate=self.learning_rate,
-                weight_decay=self.weight_decay,
-            )
-            watch = None if held is None else (self._incidences(held[0]), as_tensor(held[1]))
-            first = min(self.warmup_epochs, self.epochs) if self.clusters else self.epochs
-            self.epochs_ = trainer.train(first, self.patience, watch)
-            if self.clusters:
-                trainer.start_clustering(self.cluster_weight, cases_only=self.cluster_people == "cases")
-                self.epochs_ += trainer.train(self.epochs - first, self.patience, watch)
-            self._keep_columns(trainer.settle().columns)
-        return self
+    def recipe(self) -> Recipe:
+        """The parameters that shape the model, checked."""
+        return Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
 
-    def _keep_columns(self, columns: Sequence[Tensor]) -> None:
-        names = [modality.name for modality in self.modalities_]
-        self.node_embeddings_ = {name: one.detach().cpu().numpy() for name, one in zip(names, columns, strict=True)}
-        self.node_clusters_ = {
-            name: soft_assignment(one, centroids).detach().cpu().numpy()
-            for name, one, centroids in zip(names, columns, list(self.network_.centroids)[1:], strict=True)
-        }
+    def fit(self, X: Any, y: Any, *, validation: tuple[Any, Any] | None = None, unlabelled: Any = None) -> Self:
+        """Fit to `X` and its labels `y`.
+
+        `validation` people stop the training early and weigh the network against the additive path, and are otherwise
+        unseen. If they are needed and not given, an eighth of `X` is held out. `unlabelled` people join the graph.
+        """
+        recipe, backend, classes = self.recipe(), self._backend(), binary_classes(y)
+        everyone = Sample.of(X, y, classes)
+        modalities = describe(everyone.people)
+        others = None if unlabelled is None else as_people(unlabelled, modalities)
+        with torch.random.fork_rng(devices=[backend.device] if backend.device.type == "cuda" else []):
+            torch.manual_seed(check_random_state(self.random_state).randint(2**31))
+            training, held_out = everyone, None
+            if validation is not None:
+                held_out = Sample.of(*validation, classes, modalities)
+            elif recipe.additive or recipe.patience is not None:
+                training, held_out = hold_out(everyone)
+            model, epochs = fit_model(training, held_out, others, recipe, backend)
+        if recipe.additive and training is not everyone:
+            # This path needs no validation, so it can have them back.
+            model.set_additive(everyone, backend)
+        seed = self.random_state if isinstance(self.random_state, int) else None
+        return self._take_up(Fitted(model, recipe, classes.tolist(), epochs, seed))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        return self._each(X, self._log_odds)
+        """The log odds of the second class."""
+        check_is_fitted(self)
+        return self._each(X, self.fitted_.model).astype(np.float64)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        risk = special.expit(self.decision_function(X).astype(np.float64))
-        return np.column_stack([1 - risk, risk])
+        """The probability of each class, at the share of cases in the training people."""
+        return special.expit(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+        """The more probable class."""
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
 
     def embed(self, X: Any) -> np.ndarray:
-        return self._each(X, self.network_.place)
+        """The network's embedding of each person, as the predictor and the clustering take it."""
+        check_is_fitted(self)
+        return self._each(X, self.fitted_.model.network.place)
 
     def predict_clusters(self, X: Any) -> np.ndarray:
-        return self._each(X, lambda people: soft_assignment(self.network_.place(people), self.network_.centroids[0]))
+        """Each person's share in each cluster."""
+        check_is_fitted(self)
+        if not self.fitted_.recipe.clusters:
+            raise ValueError("The model has no clusters. Set `clusters` and fit it again.")
+        network = self.fitted_.model.network
+        return self._each(X, lambda people: soft_assignment(network.place(people), network.centroids[0]))
 
     def attributions(self, X: Any) -> dict[str, Contributions]:
-        chunks = [self._contributions(chunk) for chunk in self._chunks(X)]
-        return {
-            one.name: (np.vstack if one.genotypes else sparse.vstack)([chunk[one.name] for chunk in chunks])
-            for one in self.modalities_
-        }
+        """By modality, what each code or SNP adds to each person's log odds: sparse for codes, dense for SNPs.
+
+        A code is set against not having it, and a genotype against the training people's mean. The figure is exact
+        for the weights of codes, SNPs and conjunctions, and to first order for the network and the record's length.
+        """
+        people = self._checked(X)
+        return attribute(self.fitted_.model, people, self._backend())
 
     def importance(self, X: Any) -> dict[str, Importance]:
-        chunks = [(chunk, self._contributions(chunk)) for chunk in self._chunks(X)]
-        people = sum(count(chunk) for chunk, _ in chunks)
-        return {m.name: summarise(((c[m.name], a[m.name]) for c, a in chunks), people) for m in self.modalities_}
+        """By modality, `attributions` summed up over the people in `X`."""
+        people = self._checked(X)
+        return importance(self.fitted_.model, people, self._backend())
 
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        state = dict(self.network_.state_dict())
-        for index, one in enumerate(self.modalities_):
-            state[f"degrees.{index}"] = self.degrees_[index]
-            state[f"columns.{index}"] = torch.tensor(self.node_embeddings_[one.name])
-        save_file(state, folder / "hypergraph.safetensors")
-        parameters = {k: v for k, v in self.get_params().items() if k not in ("device", "kernels")}
-        about = {"parameters": parameters, "classes": self.classes_.tolist(), "epochs": self.epochs_}
-        about["modalities"] = [asdict(one) for one in self.modalities_]
-        (folder / "hypergraph.json").write_text(json.dumps(about))
+    def save(self, folder: Path | str) -> None:
+        """Write the fitted model into `folder`. It holds no person's record."""
+        check_is_fitted(self)
+        write_fitted(self.fitted_, Path(folder))
 
     @classmethod
-    def load(cls, folder: Path, *, device: str = "auto", kernels: str = "auto") -> Self:
-        about = json.loads((folder / "hypergraph.json").read_text())
-        self = cls(**about["parameters"], device=device, kernels=kernels)
-        self.classes_, self.epochs_ = np.array(about["classes"]), about["epochs"]
-        self.modalities_ = [Modality(**one) for one in about["modalities"]]
-        state = load_file(folder / "hypergraph.safetensors", device=str(self._backend().device))
-        self.degrees_ = [state.pop(f"degrees.{i}") for i in range(len(self.modalities_))]
-        columns = [state.pop(f"columns.{i}") for i in range(len(self.modalities_))]
-        self.network_ = self._network([torch.zeros(one.nodes, self.node_width) for one in self.modalities_]).eval()
-        self.network_.load_state_dict(state)
-        self._keep_columns(columns)
-        return self
+    def load(cls, folder: Path | str, *, device: str = "auto", kernels: str = "auto") -> Self:
+        """The model that `save` wrote, ready to score."""
+        fitted = read_fitted(Path(folder))
+        return cls(**asdict(fitted.recipe), device=device, kernels=kernels, random_state=fitted.seed)._take_up(fitted)
 
-    def _network(self, tables: Sequence[Tensor]) -> Network:
-        shape = {name: getattr(self, name) for name in ("layers", "width", "heads", "dropout", "clusters")}
-        return Network(self.modalities_, tables, **shape).to(self._backend().device)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        # The tag means poor on scikit-learn's continuous test data, all of which counts as present.
+        tags.classifier_tags.multi_class, tags.classifier_tags.poor_score = False, True
+        return tags
+
+    def _take_up(self, fitted: Fitted) -> Self:
+        network = fitted.model.network
+        self.fitted_, self.classes_, self.epochs_ = fitted, np.array(fitted.classes), fitted.epochs
+        self.n_features_in_ = sum(one.columns for one in network.modalities)
+        self.node_embeddings_, self.node_clusters_ = {}, {}
+        _, *centroids = network.centroids
+        for one, columns, its_centroids in zip(network.modalities, fitted.model.columns, centroids, strict=True):
+            self.node_embeddings_[one.name] = columns.numpy(force=True)
+            self.node_clusters_[one.name] = soft_assignment(columns, its_centroids).numpy(force=True)
+        return self
 
     def _backend(self) -> Backend:
         return Backend.choose(self.device, self.kernels)
 
-    def _incidences(self, people: People) -> list[Incidence]:
-        return [self._backend().incidence(factors(matrix)) for matrix in people.values()]
-
-    def _log_odds(self, people: Sequence[Incidence]) -> Tensor:
-        return self.network_.predictor(self.network_.place(people))
-
-    def _chunks(self, X: Any) -> Iterator[People]:
+    def _checked(self, X: Any) -> People:
+        """`X` in standard form, with the model on the device that is now asked for."""
         check_is_fitted(self)
-        people = as_people(X)
-        return (take(people, slice(start, start + CHUNK)) for start in range(0, max(count(people), 1), CHUNK))
+        self.fitted_.model.to(self._backend().device)
+        return as_people(X, self.fitted_.model.network.modalities)
 
-    @torch.no_grad()
-    def _each(self, X: Any, work: Any) -> np.ndarray:
-        return np.concatenate([work(self._incidences(chunk)).cpu().numpy() for chunk in self._chunks(X)])
-
-    def _contributions(self, chunk: People) -> dict[str, Contributions]:
-        found = zip(chunk.items(), sensitivities(self._log_odds, self._incidences(chunk)), self.degrees_, strict=True)
-        return {name: contributions(matrix, *pair, degrees) for (name, matrix), pair, degrees in found}
+    def _each(self, X: Any, work: Callable[[Sequence[Incidence]], Tensor]) -> np.ndarray:
+        parts = (work(incidences(chunk, self._backend())) for chunk in chunks(self._checked(X)))
+        return np.concatenate([part.numpy(force=True) for part in parts])

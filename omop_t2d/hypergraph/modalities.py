@@ -3,7 +3,7 @@
 A column of codes is one node. A SNP is three nodes, for 0, 1 and 2 risk alleles. A person is a hyperedge.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ People = dict[str, Matrix]
 
 GENOTYPES_PER_SNP = 3
 SNPS_PER_PATTERN = 4
+CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -34,21 +35,28 @@ class Modality:
     def nodes(self) -> int:
         return self.columns * GENOTYPES_PER_SNP if self.genotypes else self.columns
 
+    def __str__(self) -> str:
+        return f"{self.columns} {'SNPs' if self.genotypes else 'codes'} as `{self.name}`"
 
-def as_people(X: Any) -> People:
-    """Check `X` and put it in standard form. A lone matrix is `ehr`, or `gene` if it holds genotypes.
+
+def as_people(X: Any, expected: Sequence[Modality] | None = None) -> People:
+    """Check `X` and put it in standard form. A lone matrix is the one `expected`, or else `ehr` or `gene`.
 
     >>> as_people([[0, 3], [1, 0]])["ehr"].toarray()
     array([[False,  True],
            [ True, False]])
     """
-    if not isinstance(X, Mapping):
-        X = {"gene" if isinstance(X, Genotypes) else "ehr": X}
+    # A sparse matrix may be a dict too.
+    if not isinstance(X, Mapping) or sparse.issparse(X):
+        X = {expected[0].name if expected else "gene" if isinstance(X, Genotypes) else "ehr": X}
     people = {
-        name: _as_genotypes(X[name]) if isinstance(X[name], Genotypes) else _as_codes(X[name]) for name in sorted(X)
+        name: _as_genotypes(one) if isinstance(one, Genotypes) else _as_codes(one) for name, one in sorted(X.items())
     }
     if len({matrix.shape[0] for matrix in people.values()}) != 1:
         raise ValueError("X must hold one modality or more, each with a row for each of the same people.")
+    if expected is not None and describe(people) != list(expected):
+        given, wanted = (" and ".join(map(str, modalities)) for modalities in (describe(people), expected))
+        raise ValueError(f"X has {given}, but the model takes {wanted}.")
     return people
 
 
@@ -64,11 +72,16 @@ def take(people: People, rows: np.ndarray | slice) -> People:
     return {name: matrix[rows] for name, matrix in people.items()}
 
 
+def chunks(people: People) -> Iterator[People]:
+    """Runs of people few enough to score at once. No people make one empty run."""
+    return (take(people, slice(start, start + CHUNK)) for start in range(0, max(count(people), 1), CHUNK))
+
+
 def join(first: People, second: People) -> People:
-    return {name: stack([matrix, second[name]]) for name, matrix in first.items()}
+    return {name: _stack([matrix, second[name]]) for name, matrix in first.items()}
 
 
-def stack(matrices: Sequence[Any]) -> Matrix:
+def _stack(matrices: Sequence[Any]) -> Matrix:
     if isinstance(matrices[0], Genotypes):
         return Genotypes(np.vstack([matrix.counts for matrix in matrices]))
     return sparse.vstack(matrices, format="csr")

@@ -24,23 +24,11 @@ class Embeddings:
 class Network(nn.Module):
     """The encoders, the predictor, and the centroids of the people's and the columns' clusters."""
 
-    def __init__(
-        self,
-        modalities: Sequence[Modality],
-        tables: Sequence[Tensor],
-        *,
-        layers: int,
-        width: int,
-        heads: int,
-        dropout: float,
-        clusters: int,
-    ) -> None:
+    def __init__(self, modalities: Sequence[Modality], encoders: Sequence[Encoder], clusters: int) -> None:
         super().__init__()
         self.modalities = modalities
-        self.encoders = nn.ModuleList(
-            Encoder(table, layers=layers, width=width, heads=heads, dropout=dropout) for table in tables
-        )
-        person_width = len(tables) * (layers + 1) * width
+        self.encoders = nn.ModuleList(encoders)
+        person_width = sum(encoder.person_width for encoder in encoders)
         self.predictor = nn.Sequential(
             nn.Linear(person_width, PREDICTOR_WIDTH),
             nn.ReLU(inplace=True),
@@ -48,19 +36,19 @@ class Network(nn.Module):
             nn.Linear(PREDICTOR_WIDTH, 1),
             nn.Flatten(0),
         )
-        node_width = width if layers else tables[0].shape[1]
-        widths = [person_width, *(node_width * modality.nodes // modality.columns for modality in modalities)]
+        pairs = zip(modalities, encoders, strict=True)
+        widths = [person_width, *(encoder.node_width * one.nodes // one.columns for one, encoder in pairs)]
         self.centroids = nn.ParameterList(torch.zeros(clusters, size) for size in widths)
 
-    def forward(self, graphs: Sequence[Incidence]) -> Embeddings:
-        people, columns = [], []
+    def forward(self, graphs: Sequence[Incidence], people: int) -> Embeddings:
+        parts, columns = [], []
         for modality, encoder, graph in zip(self.modalities, self.encoders, graphs, strict=True):
-            by_layer, nodes = encoder(graph)
-            people += by_layer
+            its_parts, nodes = encoder(graph, people)
+            parts += its_parts
             columns.append(nodes.reshape(modality.columns, -1))
-        return Embeddings(torch.cat(people, dim=1), columns)
+        return Embeddings(torch.cat(parts, dim=1), columns)
 
     def place(self, people: Sequence[Incidence]) -> Tensor:
         """Embeddings of people outside the graph. See `Encoder.place`."""
         placed = (encoder.place(incidence) for encoder, incidence in zip(self.encoders, people, strict=True))
-        return torch.cat([layer for by_layer in placed for layer in by_layer], dim=1)
+        return torch.cat([part for parts in placed for part in parts], dim=1)

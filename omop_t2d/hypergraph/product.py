@@ -28,13 +28,18 @@ class Incidence:
     multiply: Product
     multiply_transposed: Product
     shape: tuple[int, int]
+    device: torch.device
 
     def __matmul__(self, values: Tensor) -> Tensor:
         return _SparseProduct.apply(values, self)
 
     @property
     def T(self) -> Incidence:
-        return Incidence(self.multiply_transposed, self.multiply, self.shape[::-1])
+        return Incidence(self.multiply_transposed, self.multiply, self.shape[::-1], self.device)
+
+    def row_sums(self) -> Tensor:
+        """How many sources each target has, as a column."""
+        return self.multiply(torch.ones(self.shape[1], 1, device=self.device))
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Backend:
     @classmethod
     def choose(cls, device: str = "auto", kernels: str = "auto") -> Backend:
         """The backend named by the `device` and `kernels` options."""
+        if device not in ("auto", "cpu", "cuda") or kernels not in ("auto", "torch-sparse"):
+            raise ValueError("device must be auto, cpu or cuda, and kernels must be auto or torch-sparse.")
         if device == "cuda" and not torch.cuda.is_available():
             raise UsageError(
                 "The device is `cuda`, but torch finds no GPU. Install a CUDA build of torch, or use `cpu`."
@@ -67,7 +74,7 @@ class Backend:
         """
         forward = self._chain(lambda: list(reversed(factors)))
         backward = self._chain(lambda: [factor.T.tocsr() for factor in factors])
-        return Incidence(forward, backward, (factors[0].shape[0], factors[-1].shape[1]))
+        return Incidence(forward, backward, (factors[0].shape[0], factors[-1].shape[1]), self.device)
 
     def _chain(self, steps: Callable[[], list[csr_array]]) -> Product:
         # Built on first use, since scoring seldom needs the transpose.
