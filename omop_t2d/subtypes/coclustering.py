@@ -1,8 +1,8 @@
 """Subtypes of cases, learned together with the codes and SNPs that mark them.
 
 The start is spectral: k-means on the directions in which cases leave the controls. Directions, not distances, so that
-cases are divided by the kind of their illness and not by its degree. Then markers and members are updated in turn
-(classification EM; Celeux and Govaert 1992).
+cases are divided by the kind of their illness and not by its degree. Spare clusters are dropped one by one. Then
+markers and members are updated in turn (classification EM).
 """
 
 import warnings
@@ -18,8 +18,12 @@ from omop_t2d.subtypes.contrast import Contrast
 from omop_t2d.subtypes.model import SubtypeModel
 from omop_t2d.subtypes.signatures import Alleles, Signatures, code_signatures, snp_signatures
 
+NOISE_AXIS = 8
+"""The axis this many past the number of subtypes is taken to be noise."""
+STANDS_OUT = 1.5
+MOST_FURTHER_AXES = 4
 SPARE = 2
-"""k-means would sooner split a large subtype than find a small one, so it starts with more, which are then merged."""
+UNREMARKABLE = 0.15
 MOST_ROUNDS = 15
 SETTLED = 0.002
 """The updates stop when a smaller share of the cases than this changes subtype."""
@@ -36,17 +40,17 @@ class Coclustering:
 
 
 def departures(contrast: Contrast, count: int, *, seed: int = 0) -> np.ndarray:
-    """Cases' coordinates on the `count` main axes of their departure from controls, by subspace iteration.
+    """Cases' coordinates on the main axes of their departure from controls: enough for `count` subtypes.
 
     A subtype's codes are more common in cases as a whole, so such codes are given more weight.
     """
     weights = np.sqrt(contrast.enrichment.clip(0.1, 6) / contrast.variance).astype(np.float32)[:, None]
-    axes = np.random.default_rng(seed).normal(size=(len(weights), count + 8))
+    axes = np.random.default_rng(seed).normal(size=(len(weights), count + NOISE_AXIS + 4))
     for _ in range(6):
         coordinates = contrast.cases @ contrast.whiten(weights * axes)
         axes = linalg.qr(weights * contrast.whiten(contrast.cases.T @ coordinates), mode="economic")[0]
     left, singular, _ = np.linalg.svd(contrast.cases @ contrast.whiten(weights * axes), full_matrices=False)
-    return (left * singular)[:, :count]
+    return (left * singular)[:, : count + NOISE_AXIS]
 
 
 def k_means(points: np.ndarray, count: int, *, seed: int) -> KMeans:
@@ -63,11 +67,11 @@ def cocluster(
     start: np.ndarray | None = None,
     seed: int = 0,
 ) -> Coclustering:
-    """Divide the cases of `contrast` into `count` subtypes. `start` may hold their `departures`, `count` or more."""
+    """Divide the cases of `contrast` into `count` subtypes. `start` may hold `departures` for as many or more."""
     start = departures(contrast, count, seed=seed) if start is None else start
-    labels = k_means(normalize(start[:, :count]), count + SPARE, seed=seed).labels_
-    for present in range(count + SPARE, count, -1):
-        labels = _merge_closest(characterise(contrast, labels, present))
+    labels, clusters = _first_labels(start, count, seed)
+    for present in range(clusters, count, -1):
+        labels = _drop_one(characterise(contrast, labels, present))
     for _ in range(MOST_ROUNDS):
         previous, labels = labels, characterise(contrast, labels, count, alleles=alleles).labels
         if np.mean(labels != previous) < SETTLED:
@@ -97,11 +101,23 @@ def characterise(contrast: Contrast, labels: np.ndarray, count: int, *, alleles:
     return Coclustering(SubtypeModel(*fields), log_odds.argmax(axis=1), codes, snps)
 
 
-def _merge_closest(fit: Coclustering) -> np.ndarray:
-    """The labels with one subtype fewer: an empty one goes, or else the two whose codes go together most are joined."""
-    evidence = normalize(fit.codes.evidence - fit.codes.evidence.mean(axis=0), axis=0)
-    likeness = evidence.T @ evidence + 2 * (np.bincount(fit.labels, minlength=evidence.shape[1]) == 0)[:, None]
-    np.fill_diagonal(likeness, -np.inf)
-    gone, kept = np.unravel_index(likeness.argmax(), likeness.shape)
-    labels = np.where(fit.labels == gone, kept, fit.labels)
-    return labels - (labels > gone)
+def _first_labels(start: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, int]:
+    """More clusters than `count`, and how many: k-means would sooner halve a large subtype than find a small one."""
+    variances = (start[:, : count + NOISE_AXIS] ** 2).sum(axis=0)
+    # Gradients of severity can take the first axes, so further ones are kept while they stand out.
+    axes = int(np.clip((variances > STANDS_OUT * variances[-1]).sum(), count, count + MOST_FURTHER_AXES))
+    labels = k_means(normalize(start[:, :axes]), axes + SPARE, seed=seed).labels_
+    # Cases who hardly depart have no direction, and may be a subtype without codes of its own.
+    distance = np.linalg.norm(start[:, :axes], axis=1)
+    return np.where(distance < np.quantile(distance, UNREMARKABLE), axes + SPARE, labels), axes + SPARE + 1
+
+
+def _drop_one(fit: Coclustering) -> np.ndarray:
+    """The labels without an empty cluster, or else without the less exclusive of the two that are most alike."""
+    evidence, shares = fit.codes.evidence, fit.model.shares
+    centred = normalize(evidence - evidence.mean(axis=0), axis=0)
+    likeness = centred.T @ centred
+    pair = np.array(np.unravel_index((likeness - 3 * np.eye(len(shares))).argmax(), likeness.shape))
+    sizes = np.bincount(fit.labels, minlength=len(shares))
+    dropped = pair[likeness[pair].clip(max=0).sum(axis=1).argmax()] if sizes.all() else sizes.argmin()
+    return np.delete(evidence + np.log(shares), dropped, axis=1).argmax(axis=1)

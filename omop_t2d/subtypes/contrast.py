@@ -35,8 +35,13 @@ def leading_components(matrix: csr_array | np.ndarray, most: int, seed: int) -> 
         matrix, max(1, min(most, people // 4, columns // 4)), n_iter=3, random_state=seed
     )
     variances = singular**2 / people
-    noise = max(float((matrix * matrix).sum()) / people - variances.sum(), 0) / max(columns - len(variances), 1)
-    kept = variances > noise * (1 + np.sqrt(columns / people)) ** 2
+    by_column = (matrix * matrix).sum(axis=0) / people
+    kept = np.ones(len(variances), bool)
+    for _ in range(5):
+        left = (by_column - variances[kept] @ axes[kept] ** 2).clip(1e-9)
+        # Columns differ in variance, and those that hardly vary add little noise.
+        noise = left @ left / left.sum()
+        kept = variances > noise * (1 + np.sqrt(left.sum() / noise / people)) ** 2
     return axes[kept].T, noise / variances[kept]
 
 

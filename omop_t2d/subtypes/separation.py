@@ -20,6 +20,8 @@ from omop_t2d.subtypes.model import SubtypeModel
 
 NULL_EXCLUSION = 0.25
 """The share of full exclusion that is allowed to the null, so that a trace of it in a large study does not count."""
+OVERLAP = 1.0
+"""Two subtypes may share codes, up to a covariance of this many times m m'. Halves of one subtype have more."""
 NEEDED = 2.5
 """Standard errors that count as beyond the null."""
 TINY = 1e-12
@@ -32,7 +34,7 @@ class Separation:
     overall: float
     """The lesser of the two tests, over all pairs of subtypes."""
     weakest: float
-    """Of the subtype that is least set against all the others."""
+    """Of the subtype that is least set against all the others, or least raised over controls."""
     closest_pair: float
     """Of the two subtypes that are most alike. Far below 0 if they are halves of one."""
 
@@ -74,11 +76,11 @@ def separation(model: SubtypeModel, cases: csr_array, controls: csr_array) -> Se
         [scores, _standardized(np.column_stack([model.risk_score(codes), np.diff(codes.indptr)]))]
     )
     shortfall = _shortfall(_cross_products(scores, excess, excess), additive, is_case)
-    each = np.eye(len(excess))
+    each, standard_error = np.eye(len(excess)), np.sqrt(1 / len(groups[0]) + 1 / len(groups[1]))
     return Separation(
         min(exclusion(excess, excess, NULL_EXCLUSION), shortfall),
-        min(exclusion(one, excess, NULL_EXCLUSION) for one in each),
-        min((exclusion(one, other, 0) for place, one in enumerate(each) for other in each[:place]), default=0.0),
+        min(*(exclusion(one, excess, NULL_EXCLUSION) for one in each), excess.min() / standard_error),
+        min((exclusion(one, other, -OVERLAP) for place, one in enumerate(each) for other in each[:place]), default=0.0),
     )
 
 

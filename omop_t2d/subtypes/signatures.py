@@ -18,6 +18,9 @@ SLAB_VARIANCE = 6.0
 """Prior variance of a marker's effect, in squared standard errors."""
 MOST_ANCESTRY_AXES = 10
 TINY = 1e-9
+THRESHOLD = 1 / 3
+"""Where a score favours a subtype, on the way from the others' mean to its own. Counts spread as they rise, so this is
+short of half way."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def code_signatures(contrast: Contrast, members: np.ndarray) -> Signatures:
     squares = contrast.squares.T @ members
     total = squares.sum(axis=1, keepdims=True)
     z = excess * np.sqrt(sizes / (total / people + VARIANCE_FLOOR))
-    marks = marker_probability(z.clip(0)) * (z > 0)
+    marks = _raised(z)
     # A code's variance grows with its prevalence. Averaging it in and out of the subtype gives about the log ratio.
     variance = (squares / sizes + (total - squares) / (people - sizes).clip(1)) / 2 + VARIANCE_FLOOR
     weights = contrast.whiten(excess * marks / variance)
@@ -96,14 +99,13 @@ def snp_signatures(alleles: Alleles, members: np.ndarray) -> Signatures:
     means = alleles.standardized.T @ members / sizes
     excess = _without(means - (means @ sizes / sizes.sum())[:, None], alleles.ancestry)
     by_score = alleles.scores.T @ excess
-    score_marks = marker_probability(by_score * np.sqrt(sizes))
-    shared = alleles.scores @ (by_score * score_marks)
+    shared = alleles.scores @ (by_score * marker_probability(by_score * np.sqrt(sizes)))
     own_marks = marker_probability((excess - shared) * np.sqrt(sizes))
     effects = _without(shared + (excess - shared) * own_marks, alleles.ancestry).astype(np.float32)
     offsets = (effects**2).sum(axis=0) / 2 + (means @ sizes / sizes.sum()) @ effects
     evidence = alleles.standardized @ effects - alleles.called[:, None] * offsets
     in_score = np.eye(by_score.shape[0])[np.abs(alleles.scores).argmax(axis=1)]
-    marks = np.maximum(own_marks * (excess > 0), in_score @ (score_marks * (by_score > 0)))
+    marks = np.maximum(own_marks * (excess > 0), in_score @ _raised(by_score * np.sqrt(sizes)))
     return Signatures(effects / alleles.sd[:, None], offsets, excess * np.sqrt(sizes), marks, evidence)
 
 
@@ -121,27 +123,22 @@ def marker_probability(z: np.ndarray) -> np.ndarray:
     return probability
 
 
+def _raised(z: np.ndarray) -> np.ndarray:
+    return marker_probability(z.clip(0)) * (z > 0)
+
+
 def _calibration(scores: np.ndarray, members: np.ndarray, sizes: np.ndarray) -> tuple[float, np.ndarray]:
     """The slope and thresholds that turn scores into log likelihood ratios.
 
-    The mean of a log likelihood ratio is about half its variance, which fixes the slope. A threshold lies as many SDs
-    below the subtype's mean as above the others'.
+    The mean of a log likelihood ratio is about half its variance, which fixes the slope.
     """
-    shares = sizes / sizes.sum()
-    leads = (scores * members).sum(axis=1, keepdims=True) - scores
-    lead, spread = _moments(leads, members, sizes)
-    slope = 2 * (shares @ lead @ shares) / (shares @ spread @ shares + TINY)
-    mean, variance = _moments(scores, members, sizes)
-    others = shares[:, None] * (1 - np.eye(len(sizes)))
-    others /= others.sum(axis=0) + TINY
-    inside, outside = np.sqrt(variance.diagonal()), np.sqrt((others * variance).sum(axis=0))
-    thresholds = (mean.diagonal() * outside + (others * mean).sum(axis=0) * inside) / (inside + outside)
-    return max(float(slope), 0), thresholds
-
-
-def _moments(values: np.ndarray, members: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean = members.T @ values / sizes[:, None]
-    return mean, (members.T @ values**2 / sizes[:, None] - mean**2).clip(TINY)
+    shares, means = sizes / sizes.sum(), members.T @ scores / sizes[:, None]
+    own = means.diagonal()
+    lead = own[:, None] - means
+    spread = members.T @ ((scores * members).sum(axis=1, keepdims=True) - scores) ** 2 / sizes[:, None] - lead**2
+    slope = 2 * (shares @ lead @ shares) / max(shares @ spread @ shares, 1e-3)
+    others = (shares @ means - shares * own) / (1 - shares).clip(TINY)
+    return max(float(slope), 0), others + THRESHOLD * (own - others)
 
 
 def _without(columns: np.ndarray, axes: np.ndarray) -> np.ndarray:
