@@ -12,8 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from omop_t2d.cdm.discovery import Found, Inventory, is_database
-from omop_t2d.cdm.schema import EVENTS, ID, TABLES, InputTable
-from omop_t2d.cdm.screening import count_set_aside
+from omop_t2d.cdm.schema import EVENTS, EXTENSIONS, ID, TABLES, InputTable
 from omop_t2d.cdm.views import create_views, has_extension
 from omop_t2d.engines.choice import start_engine
 from omop_t2d.engines.engine import Engine
@@ -64,16 +63,15 @@ class Extract:
         """Close the engine, if it was started."""
         self._stack.close()
 
-    @cached_property
+    @property
     def engine(self) -> Engine:
         """The engine, holding the views of `schema.VIEWS`."""
-        present, engine = self._present, self._bare_engine
-        for name in track(TABLES, "Reading tables"):
-            if name in present or not name.endswith("_ext") or name == "person_ext":
-                sources = self._found[name].sources if name in present else []
-                load(engine, f"_{name}", sources, self._columns(TABLES[name]), self._settings)
-        create_views(engine, present, label(self._found["person"].sources[0]))
-        return engine
+        return self._loaded[0]
+
+    @property
+    def set_aside(self) -> pl.DataFrame:
+        """The rows that the views leave out: table, reason, rows."""
+        return self._loaded[1]
 
     def fingerprint(self) -> str | None:
         """A digest that changes when the data does: of files' names, sizes and times, and of frames' contents.
@@ -146,9 +144,13 @@ class Extract:
         return pl.DataFrame(rows, schema=schema, orient="row")
 
     @cached_property
-    def set_aside(self) -> pl.DataFrame:
-        """The rows that the views leave out: table, reason, rows. Asking early makes later queries quicker."""
-        return count_set_aside(self.engine, self._present)
+    def _loaded(self) -> tuple[Engine, pl.DataFrame]:
+        present, engine = self._present, self._bare_engine
+        for name, table in track(TABLES.items(), "Reading tables"):
+            if name in present or table not in EXTENSIONS.values():
+                sources = self._found[name].sources if name in present else []
+                load(engine, f"_{name}", sources, self._columns(table), self._settings)
+        return engine, create_views(engine, present, label(self._found["person"].sources[0]))
 
     @cached_property
     def _bare_engine(self) -> Engine:

@@ -29,11 +29,6 @@ LEFT JOIN (SELECT location_id, min(state) AS state FROM _location GROUP BY locat
     ON l.location_id = p.location_id
 """
 
-# Birthdays are often blurred (all of All of Us's are 15 June), so only an earlier year is before birth.
-LIFETIMES = """
-SELECT person_id, coalesce(CAST(date_trunc('year', birth_date) AS DATE), DATE '0001-01-01') AS earliest FROM person
-"""
-
 DEATHS = """
 SELECT person_id, death_date, cause_concept_id, cause_source_value
 FROM (
@@ -55,7 +50,7 @@ WHERE place = 1
 
 
 def create_people(engine: Engine, source: str) -> None:
-    """Make `person`, with repeated rows taken once, and `_lifetime`, which says from when their rows are believed."""
+    """Make `person`, with repeated rows taken once. Messages call the table `source`."""
     engine.create("person", PEOPLE)
     rows, people = engine.fetch("SELECT count(*) AS n, count(DISTINCT person_id) AS people FROM person").row(0)
     if not people:
@@ -65,7 +60,6 @@ def create_people(engine: Engine, source: str) -> None:
             f"In {source}, rows with the same person_id differ in sex, birth date, race, ethnicity or region. "
             "Keep one row for each person."
         )
-    engine.create("_lifetime", LIFETIMES)
 
 
 def create_deaths(engine: Engine) -> None:

@@ -1,8 +1,4 @@
-"""Leave out the rows that cannot be used, and count them.
-
-`_usable_name` holds the rows of `_name` that belong to a known person and are dated within their life. At first it
-joins every row to its person. Once the table has been audited it looks only for the few people who lose rows, if any.
-"""
+"""Leave out the rows that cannot be used, and count them."""
 
 from collections.abc import Collection
 
@@ -12,6 +8,11 @@ from omop_t2d.cdm.schema import DATED, PERIOD, InputTable
 from omop_t2d.engines.engine import Engine
 
 SET_ASIDE = pl.Schema({"table": pl.String(), "reason": pl.String(), "rows": pl.Int64()})
+
+# Birthdays are often blurred (all of All of Us's are 15 June), so only an earlier year is before birth.
+LIFETIMES = """
+SELECT person_id, coalesce(CAST(date_trunc('year', birth_date) AS DATE), DATE '0001-01-01') AS earliest FROM person
+"""
 
 REPEATS = """
 SELECT 'person' AS name, 'no person_id' AS reason, count(*) - count(person_id) AS n FROM _person
@@ -23,27 +24,27 @@ FROM (SELECT person_id FROM _usable_death UNION ALL SELECT person_id FROM _usabl
 """
 
 
-def screen(engine: Engine, table: InputTable, *, has_rows: bool) -> None:
-    """Make the usable view of a table that has not been audited."""
-    within_life = f"""
-        JOIN _lifetime AS p ON p.person_id = e.person_id
-        WHERE e.{table.date} IS NOT NULL AND {_judged_date(table)} >= p.earliest
+def screen(engine: Engine, tables: Collection[str]) -> pl.DataFrame:
+    """Make each `_usable_name`, and count by reason the rows that it leaves out of `_name`.
+
+    A usable row belongs to a known person and is dated within their life. Each of the `tables` that have rows costs
+    one pass over two columns. Its view then looks only at the few people who lose rows or, if none does, at nobody.
     """
-    _create_usable(engine, table, within_life if has_rows else "")
-
-
-def count_set_aside(engine: Engine, tables: Collection[str]) -> pl.DataFrame:
-    """The rows left out of `tables`, by reason, from one pass over two columns of each."""
-    rows = engine.fetch(REPEATS).rows()
-    for table in (table for table in DATED if table.name in tables):
-        rows += [(table.name, reason, count) for reason, count in _audit(engine, table)]
+    engine.create("_lifetime", LIFETIMES)
+    rows = []
+    for table in DATED:
+        reasons = _find_lost(engine, table) if table.name in tables else []
+        rows += [(table.name, reason, count) for reason, count in reasons]
+        select = _without_lost(table) if reasons else f"SELECT * FROM _{table.name}"
+        engine.create(f"_usable_{table.name}", select, materialise=False)
+    rows += engine.fetch(REPEATS).rows()
     return pl.DataFrame(rows, schema=SET_ASIDE, orient="row").filter(pl.col("rows") > 0).sort("table", "reason")
 
 
-def _audit(engine: Engine, table: InputTable) -> list[tuple[str, int]]:
-    lost = f"_{table.name}_lost"
+def _find_lost(engine: Engine, table: InputTable) -> list[tuple[str, int]]:
+    """Make a table of the people who lose rows, and count those rows by reason."""
     engine.create(
-        lost,
+        f"_{table.name}_lost",
         f"""
         SELECT e.person_id, p.earliest, e.{table.date} IS NULL AS undated, count(*) AS n
         FROM _{table.name} AS e
@@ -52,7 +53,7 @@ def _audit(engine: Engine, table: InputTable) -> list[tuple[str, int]]:
         GROUP BY e.person_id, p.earliest, e.{table.date} IS NULL
         """,
     )
-    reasons = engine.fetch(
+    return engine.fetch(
         f"""
         SELECT
             CASE
@@ -62,21 +63,20 @@ def _audit(engine: Engine, table: InputTable) -> list[tuple[str, int]]:
                 ELSE 'before the year of birth'
             END AS reason,
             CAST(sum(n) AS BIGINT) AS n
-        FROM {lost}
+        FROM _{table.name}_lost
         GROUP BY reason
         """
     ).rows()
-    not_lost = f"""
-        ANTI JOIN {lost} AS p
+
+
+def _without_lost(table: InputTable) -> str:
+    return f"""
+        SELECT e.*
+        FROM _{table.name} AS e
+        ANTI JOIN _{table.name}_lost AS p
             ON p.person_id = e.person_id AND (p.earliest IS NULL OR {_judged_date(table)} < p.earliest)
         WHERE e.person_id IS NOT NULL AND e.{table.date} IS NOT NULL
     """
-    _create_usable(engine, table, not_lost if reasons else "")
-    return reasons
-
-
-def _create_usable(engine: Engine, table: InputTable, clauses: str) -> None:
-    engine.create(f"_usable_{table.name}", f"SELECT e.* FROM _{table.name} AS e {clauses}", materialise=False)
 
 
 def _judged_date(table: InputTable) -> str:

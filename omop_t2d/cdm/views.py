@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
+import polars as pl
+
 from omop_t2d.cdm.people import create_deaths, create_people
 from omop_t2d.cdm.schema import AOU_DEATH, DATED, DEATH, EVENTS, EXTENSIONS, SURVEY, VIEWS, InputTable
 from omop_t2d.cdm.screening import screen
@@ -18,18 +20,19 @@ SURVEY_AS_OBSERVATION = {
 }
 
 
-def create_views(engine: Engine, present: Mapping[str, Collection[str]], person_source: str) -> None:
-    """Make every view of `VIEWS`. `present` gives the columns that each table with rows came with."""
+def create_views(engine: Engine, present: Mapping[str, Collection[str]], person_source: str) -> pl.DataFrame:
+    """Make every view of `VIEWS`, and count what they leave out. `present` has the columns of each table with rows."""
     create_people(engine, person_source)
     for table in DATED:
         if has_extension(table.name, present):
             _trace_origins(engine, table, present[table.name])
-        screen(engine, table, has_rows=table.name in present)
+    set_aside = screen(engine, present)
     for table in (table for table in DATED if table not in (SURVEY, DEATH, AOU_DEATH)):
         engine.create(table.name, _dated_view(table, present), materialise=False)
     create_deaths(engine)
     engine.create("concept_ancestor", "SELECT * FROM _concept_ancestor", materialise=False)
     _create_concepts(engine, present)
+    return set_aside
 
 
 def _dated_view(table: InputTable, present: Mapping[str, Collection[str]]) -> str:
@@ -52,13 +55,13 @@ def has_extension(table: str, tables: Collection[str]) -> bool:
 def _trace_origins(engine: Engine, table: InputTable, present: Collection[str]) -> None:
     """Give each row its `src_id`, once: the side table is as long as the table, too long to join in every query."""
     name, key = table.name, f"{table.name}_id"
-    kept = {column: column for column in table.readable if column in present and column != "src_id"}
+    kept = [column for column in table.readable if column in present and column != "src_id"]
     engine.create(
         f"_{name}_traced",
-        f"SELECT {', '.join(kept)}, coalesce(e.src_id, x.src_id) AS src_id FROM _{name} AS e "
+        f"SELECT e.{', e.'.join(kept)}, coalesce(e.src_id, x.src_id) AS src_id FROM _{name} AS e "
         f"LEFT JOIN (SELECT {key}, min(src_id) AS src_id FROM _{name}_ext GROUP BY {key}) AS x ON x.{key} = e.{key}",
     )
-    values = select_list({**kept, "src_id": "src_id"}, table.readable)
+    values = select_list({column: column for column in (*kept, "src_id")}, table.readable)
     engine.create(f"_{name}", f"SELECT {values} FROM _{name}_traced", materialise=False)
 
 

@@ -72,7 +72,9 @@ class DuckDBEngine:
 
     def scan_parquet(self, name: str, paths: Sequence[Path], *, partitioned: bool = False) -> None:
         self._parquet.extend(paths)
-        self._scan(name, "read_parquet", paths, f"hive_partitioning = {partitioned}, binary_as_string = true")
+        # Parquet's statistics leave NaN out, and without can_have_nan DuckDB concludes that there is none.
+        options = f"hive_partitioning = {partitioned}, binary_as_string = true, can_have_nan = true"
+        self._scan(name, "read_parquet", paths, options)
 
     def scan_text(self, name: str, paths: Sequence[Path], layout: TextLayout) -> None:
         columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(layout.width))

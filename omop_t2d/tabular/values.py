@@ -91,7 +91,7 @@ def _from_float(cell: str, kind: Kind, *, single: bool) -> Conversion:
     # Through its shortest digits, a 32-bit 5.7 stays 5.7 and does not fall below a threshold of 5.7.
     number = f"CAST(CAST({cell} AS VARCHAR) AS DOUBLE)" if single else cell
     if kind is Kind.NUMBER:
-        return Conversion(f"nullif({number}, CAST('NaN' AS DOUBLE))")
+        return Conversion(f"CASE WHEN NOT isnan({cell}) THEN {number} END")
     whole = _whole(cell, 2**24 if single else 2**53)
     if kind is Kind.TEXT:
         digits = f"CASE WHEN NOT isnan({cell}) THEN CAST({cell} AS VARCHAR) END"

@@ -64,7 +64,8 @@ def test_what_the_script_writes_gives_the_views_of_the_whole_dataset(test_data, 
     database.execute(
         "INSERT INTO measurement_ext SELECT measurement_id, 'EHR site ' || (person_id % 3) FROM measurement;"
         "UPDATE person SET state_of_residence_source_value = 'PIIState_NY', sex_at_birth_concept_id = 45878463;"
-        "UPDATE drug_exposure SET drug_exposure_start_datetime = drug_exposure_start_date, drug_exposure_start_date = NULL;"
+        "UPDATE drug_exposure SET drug_exposure_start_datetime = drug_exposure_start_date, "
+        "drug_exposure_start_date = NULL;"
         "INSERT INTO aou_death BY NAME SELECT min(person_id) person_id, DATE '2030-01-01' death_date, "
         "true primary_death_record FROM person"
     )
