@@ -40,7 +40,7 @@ class Ancestry:
     def table(self, people: pl.DataFrame) -> pl.DataFrame:
         """`person_ancestry`."""
         components = np.empty((people.height, 0)) if self.components is None else self.components
-        is_known = pl.Series(~np.isnan(components).all(axis=1))
+        is_known = pl.Series(np.count_nonzero(np.isfinite(components), axis=1)) > 0
         rows = people.with_columns(ancestry=self.labels, components=pl.when(is_known).then(as_lists(components)))
         return PERSON_ANCESTRY.conform(rows.filter(is_known | pl.col("ancestry").is_not_null()))
 

@@ -93,7 +93,7 @@ def _read_common(
     while len(common) < wanted and tried < len(candidates):
         expected = 1.2 * (wanted - len(common)) * (tried + 1) / (len(common) + 1)
         batch = candidates[tried : tried + 50 + min(int(expected), _ROUND_CELLS // len(in_fit))]
-        counts, disagreed = read_counts(filesets, samples, [index.match(target) for target in batch])
+        counts, disagreed = read_counts(filesets, samples, [index.match(target) for target in batch], in_fit)
         called, frequency = call_statistics(counts.compress(in_fit, axis=1))
         is_common = np.minimum(frequency, 1 - frequency) > _LEAST_FREQUENCY - 1e-12
         good = np.flatnonzero(is_common & (called >= _LEAST_CALL_RATE * in_fit.sum()) & ~disagreed)

@@ -16,6 +16,7 @@ from omop_t2d.genetics.samples import Samples
 from omop_t2d.genetics.stored import MISSING
 from omop_t2d.progress import track
 
+_DISPUTED = 3
 _CLEARLY = 5
 """How many times more SNPs must match in one build than in the other."""
 _MOST_IMPOSSIBLE = 0.05
@@ -45,7 +46,9 @@ def locate(
 ) -> Located:
     """Match `panel` in the build that clearly fits. One pass also lists the targets in `also` and `spread` sites."""
     by_name = isinstance(filesets[0], PlainTable)
-    options = {None: [named_target(rsid) for rsid in panel["rsid"]]} if by_name else _targets_by_build(panel, build)
+    options: dict[str | None, list[Target | None]] = (
+        {None: [named_target(rsid) for rsid in panel["rsid"]]} if by_name else _targets_by_build(panel, build)
+    )
     places = frozenset(target[:2] for targets in (*options.values(), also) for target in targets if target)
     search = Search(places, spread)
     found = [fileset.sites(search) for fileset in track(filesets, "Finding SNPs")]
@@ -67,33 +70,48 @@ def locate(
 
 
 def read_counts(
-    filesets: Sequence[Fileset], samples: Samples, matches: Sequence[Match]
+    filesets: Sequence[Fileset], samples: Samples, matches: Sequence[Match], in_fit: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Copies of each match's allele, SNPs by people, and whether two rows of a SNP disagreed about someone.
+    """Copies of each match's allele, SNPs by people, and whether two rows of a SNP disagree about anyone `in_fit`.
 
-    A SNP that is found several times, as in overlapping shards or batches of samples, has its calls merged.
+    A SNP that is found several times, as in overlapping shards or batches of samples, has its calls merged. A call on
+    which they disagree is missing.
     """
+    in_fit = np.ones(samples.people.height, dtype=bool) if in_fit is None else in_fit
     thirds = [(snp, sources) for snp, match in enumerate(matches) for sources in match.thirds.values()]
-    rows = [match.sources for match in matches] + [sources for _, sources in thirds]
+    counts, times_read = _read_rows(
+        filesets, samples, [match.sources for match in matches] + [sources for _, sources in thirds]
+    )
+    disagreed = np.zeros(len(counts), dtype=bool)
+    for row in np.flatnonzero(times_read > 1):
+        is_disputed = counts[row] == _DISPUTED
+        disagreed[row] = (is_disputed & in_fit).any()
+        counts[row, is_disputed] = MISSING
+    for row, (snp, _) in enumerate(thirds, len(matches)):
+        _subtract_third(counts[snp], counts[row], in_fit)
+    return counts[: len(matches)], disagreed[: len(matches)]
+
+
+def _read_rows(
+    filesets: Sequence[Fileset], samples: Samples, rows: Sequence[Sequence[Source]]
+) -> tuple[np.ndarray, np.ndarray]:
     counts = np.full((len(rows), samples.people.height), MISSING, dtype=np.int8)
-    filled, disagreed = np.zeros((2, len(rows)), dtype=bool)
+    times_read = np.zeros(len(rows), dtype=np.int64)
     for number, wanted in track(sorted(_by_fileset(rows).items()), "Reading genotypes"):
         in_file, people = samples.places(number)
         if not len(in_file):
             continue
-        everyone_in_order = np.array_equal(people, np.arange(counts.shape[1]))
-        columns = slice(None) if everyone_in_order else people
+        columns = slice(None) if np.array_equal(people, np.arange(counts.shape[1])) else people
         for site, allele, read in filesets[number].counts({site: list(to) for site, to in wanted.items()}, in_file):
             for row in wanted[site][allele]:
                 calls = read | (read >> 7)  # Any negative number becomes -1.
-                if filled[row]:
+                if times_read[row]:
                     earlier = counts[row, columns]
-                    disagreed[row] |= ((earlier != calls) & (earlier >= 0) & (calls >= 0)).any()
-                    calls = np.maximum(earlier, calls)
-                counts[row, columns], filled[row] = calls, True
-    for row, (snp, _) in enumerate(thirds, len(matches)):
-        _subtract_third(counts[snp], counts[row])
-    return counts[: len(matches)], disagreed[: len(matches)]
+                    is_disputed = (earlier != calls) & (earlier >= 0) & (calls >= 0)
+                    calls = np.where(is_disputed, _DISPUTED, np.maximum(earlier, calls))
+                counts[row][columns] = calls
+                times_read[row] += 1
+    return counts, times_read
 
 
 def _by_fileset(rows: Sequence[Sequence[Source]]) -> dict[int, dict[Site, dict[int, list[int]]]]:
@@ -104,18 +122,20 @@ def _by_fileset(rows: Sequence[Sequence[Source]]) -> dict[int, dict[Site, dict[i
     return wanted
 
 
-def _subtract_third(reference: np.ndarray, third: np.ndarray) -> None:
+def _subtract_third(reference: np.ndarray, third: np.ndarray, in_fit: np.ndarray) -> None:
     """Take a third allele's copies out of the count of REF, under which a split file has put them."""
     carriers = np.flatnonzero((third > 0) & (reference >= 0))
     left = reference[carriers] - third[carriers]
-    if np.count_nonzero(left < 0) <= _MOST_IMPOSSIBLE * len(carriers):
+    if np.count_nonzero(left[in_fit[carriers]] < 0) <= _MOST_IMPOSSIBLE * np.count_nonzero(in_fit[carriers]):
         reference[carriers] = np.maximum(left, MISSING)
 
 
 def _targets_by_build(panel: pl.DataFrame, build: str) -> dict[str | None, list[Target | None]]:
     """The panel's SNPs in each build that it has positions for. None stands for a build that it does not state."""
     given = {name: column for name, column in BUILD_COLUMNS.items() if panel[column].is_not_null().any()}
-    columns = {name: column for name, column in given.items() if name and build in ("auto", name)}
+    columns: dict[str | None, str] = {
+        name: column for name, column in given.items() if name and build in ("auto", name)
+    }
     if not columns and None not in given:
         raise DataError(
             f"The panel gives no positions{'' if build == 'auto' else f' in {build}'}, and genotype files are matched "

@@ -39,9 +39,9 @@ def run(
     given = given_ancestry(ancestry, samples, settings) if ancestry else Ancestry()
     spread = genetics.ancestry_snps * CANDIDATES_PER_SNP if given.components is None else 0
     located = locate(filesets, snps, build=genetics.build, multiallelic=genetics.multiallelic, spread=spread)
-    counts, disagreed = read_counts(filesets, samples, located.matches)
-
     in_fit = _people_of_fit(context, samples.people)
+    counts, disagreed = read_counts(filesets, samples, located.matches, in_fit)
+
     fates = [match.fate for match in located.matches]
     in_fit_counts = counts if in_fit.all() else counts.compress(in_fit, axis=1)
     panel_snp = tabulate.snp_fates(snps, fates, in_fit_counts, disagreed, genetics)

@@ -103,7 +103,7 @@ def test_nothing_about_held_out_people_reaches_the_fit(structured, tmp_path):
     splits = {person: ("train", "train", "validation", "test")[person % 4] for person in IDS.tolist()}
     is_held_out = (IDS % 4 >= 2)[:, None]
     changed = [row._replace(calls=np.where(is_held_out, i % 3 - 1, row.calls)) for i, row in enumerate(ROWS)]
-    paths = structured, write_bed(tmp_path / "changed", changed)
+    paths = structured, write_bed(tmp_path / "changed", [*changed, ROWS[1]])
     before, after = (run(path, tables=cohort(splits)) for path in paths)
     for table in (tables.PANEL_SNP, tables.GENETIC_SCORE_SCALE, tables.ANCESTRY_SNP):
         assert_frame_equal(before.read(table), after.read(table))
