@@ -15,15 +15,24 @@ class Estimate:
 
     value: float
     influence: np.ndarray
+    instability: np.ndarray | float = 0.0
+    """For a cross-validated statistic: how much of each influence comes from chance in the fitted coefficients."""
 
     def __sub__(self, other: Self) -> Self:
         """The paired difference. Both must be of the same people in the same order."""
-        return type(self)(self.value - other.value, self.influence - other.influence)
+        return type(self)(
+            self.value - other.value, self.influence - other.influence, self.instability - other.instability
+        )
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% interval."""
-        margin = Z_95 * float(np.linalg.norm(self.influence))
+        """The 95% interval.
+
+        In cross-validation everyone is both tested and trained on, so the variance that comes from the coefficients
+        counts twice, and the influences hold it once. It is at most all of theirs, as it is for pure noise.
+        """
+        variance = np.sum(self.influence**2)
+        margin = Z_95 * float(np.sqrt(variance + min(variance, np.sum(np.square(self.instability)))))
         return self.value - margin, self.value + margin
 
 

@@ -34,14 +34,16 @@ def cox_model(people: pl.DataFrame, grouping: Grouping, *, reference: str | None
     if grouping.levels:
         people = people.filter(pl.col(grouping.name).is_in(with_events))
         reference = reference if reference in with_events else next(iter(with_events), None)
-    if people["event"].sum() < min_events:
-        found, checks = {row["level"]: {"status": "too few events"} for row in rows if row["people"]}, []
-    else:
+    found: dict[str, dict] = {row["level"]: {"status": "too few events"} for row in rows if row["people"]}
+    checks: list[dict] = []
+    if people["event"].sum() >= min_events:
         found, checks = _fit(people, grouping.design(people, reference=reference))
         if reference in grouping.levels and found:
             found[reference] = {"status": "reference", "hazard_ratio": 1.0}
-    label = reference if grouping.levels else "per SD"
-    return CoxModel([{**row, "reference": label, **found.get(row["level"], _why_not(row))} for row in rows], checks)
+    against = {name: f"not {name}" if people[name].dtype == pl.Boolean else "per SD" for name in grouping.inputs}
+    for row in rows:
+        row |= {"reference": against.get(row["level"], reference), **found.get(row["level"], _why_not(row))}
+    return CoxModel(rows, checks)
 
 
 def _counted_levels(people: pl.DataFrame, grouping: Grouping) -> list[dict]:

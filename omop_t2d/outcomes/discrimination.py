@@ -1,6 +1,6 @@
 """How well Cox models rank one set of people, in sample and cross-validated, and how two models compare on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -57,7 +57,12 @@ class Model:
     def _cross_validated(self) -> Estimate | None:
         fits = [self._fit_to(self.folds != fold, self._fit.coefficients) for fold in range(self.folds.max() + 1)]
         risk = self._risk(np.array([fit.coefficients for fit in fits])[self.folds])
-        return concordance(risk, self.days, self.event, folds=self.folds)
+        held_out = concordance(risk, self.days, self.event, folds=self.folds)
+        seen = concordance(self._risk(self._fit.coefficients), self.days, self.event, folds=self.folds)
+        if held_out is None or seen is None:
+            return None
+        # A fit that lacks one fold in K differs from the whole fit by 1/K of its own variance.
+        return replace(held_out, instability=np.sqrt(len(fits)) * (held_out.influence - seen.influence))
 
     def _fit_to(self, rows: np.ndarray, start: np.ndarray | None) -> Fit:
         likelihood = PartialLikelihood(self.design[rows], self.days[rows], self.event[rows])
@@ -97,7 +102,7 @@ class Sample:
 
 def alone(sample: Sample, grouping: Grouping, *, cross_validated: bool) -> dict:
     """A row of `concordance`."""
-    row = {**sample.counts, "method": _method(cross_validated)}
+    row: dict = {**sample.counts, "method": _method(cross_validated)}
     try:
         model = sample.model(grouping)
         estimate = model.concordance(cross_validated=cross_validated)
@@ -116,7 +121,7 @@ def alone(sample: Sample, grouping: Grouping, *, cross_validated: bool) -> dict:
 
 def head_to_head(sample: Sample, subtype: Grouping, comparator: Grouping, *, cross_validated: bool) -> dict:
     """A row of `concordance_difference`: each grouping alone, as in Aoki et al."""
-    row = {**sample.counts, "comparison": "head to head", "method": _method(cross_validated)}
+    row: dict = {**sample.counts, "comparison": "head to head", "method": _method(cross_validated)}
     try:
         row |= _difference(sample.model(subtype), sample.model(comparator), cross_validated)
     except NotEstimableError as reason:
@@ -126,7 +131,7 @@ def head_to_head(sample: Sample, subtype: Grouping, comparator: Grouping, *, cro
 
 def added(sample: Sample, subtype: Grouping, base: tuple[Grouping, ...]) -> dict:
     """A row of `concordance_difference`: the model on `base` with the subtype and without, cross-validated."""
-    row = {**sample.counts, "comparison": "added", "method": _method(True)}
+    row: dict = {**sample.counts, "comparison": "added", "method": _method(True)}
     try:
         larger, smaller = sample.model(*base, subtype), sample.model(*base)
         row |= {**_difference(larger, smaller, True), "p_value": larger.likelihood_ratio_test(smaller)}

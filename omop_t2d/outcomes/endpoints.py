@@ -1,17 +1,13 @@
 """Follow-up from the SQL of sql/outcomes or from a plain table, in one shape."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from omop_t2d.outcomes.tables import ENDPOINT_SUMMARY, FOLLOW_UP
 from omop_t2d.rules.library import load_step
 from omop_t2d.rules.runner import Rules
-from omop_t2d.settings import Settings
-
-if TYPE_CHECKING:
-    from omop_t2d.cdm.extract import Extract
+from omop_t2d.settings.outcomes import OutcomeSettings
 
 DAYS_A_YEAR = 365.25
 
@@ -46,16 +42,15 @@ class Endpoints:
         )
 
 
-def from_extract(extract: "Extract", cases: pl.DataFrame, settings: Settings) -> tuple[Endpoints, pl.DataFrame]:
+def from_extract(rules: Rules, cases: pl.DataFrame, settings: OutcomeSettings) -> tuple[Endpoints, pl.DataFrame]:
     """The endpoints of `cases` (person_id, origin, qualified_date, baseline_date), and their sex and starting age."""
-    rules = Rules(extract, settings)
     rules.put("followed_case", cases)
-    stated = pl.DataFrame({"end_date": [settings.outcomes.deaths_known_until]}, schema={"end_date": pl.Date})
+    stated = pl.DataFrame({"end_date": [settings.deaths_known_until]}, schema={"end_date": pl.Date})
     rules.put("stated_ascertainment", stated)
     times = FOLLOW_UP.conform(rules.fetch("outcomes/time_to_event")).sort("endpoint", "origin", "person_id")
     considered = cases.group_by("origin").len("considered")
     sought = rules.fetch("outcomes/endpoint_note").join(considered, on="origin").sort("position", "origin")
-    people = rules.fetch("outcomes/time_at_risk").select("person_id", "origin", "sex", pl.col("age").cast(pl.Float64))
+    people = rules.fetch("outcomes/time_at_risk").select("person_id", "origin", "sex", "age")
     return Endpoints(times, sought.select("endpoint", "origin", "considered", "note")), people
 
 

@@ -27,14 +27,17 @@ class Grouping:
         return pl.all_horizontal(pl.col(self.columns).is_not_null())
 
     def design(self, people: pl.DataFrame, *, reference: str | None = None) -> dict[str, np.ndarray]:
-        """The model's columns by name: each input that varies, in SDs, or each level present but the reference.
+        """The model's columns by name: each input that varies (numbers in SDs), or each level here but the reference.
 
         >>> Grouping("band", ("low", "middle", "high")).design(pl.DataFrame({"band": ["high", "low", "high"]}))
         {'high': array([1., 0., 1.])}
         """
         if self.inputs:
-            values = {name: people[name].cast(pl.Float64).to_numpy() for name in self.inputs}
-            return {name: (x - x.mean()) / x.std(ddof=1) for name, x in values.items() if np.ptp(x) > 0}
+            values = {name: people[name].to_numpy() for name in self.inputs if people[name].n_unique() > 1}
+            return {
+                name: x.astype(float) if x.dtype == bool else (x - x.mean()) / x.std(ddof=1)
+                for name, x in values.items()
+            }
         members = {level: (people[self.name] == level).to_numpy() for level in self.levels}
         present = [level for level in self.levels if members[level].any()]
         return {level: members[level].astype(float) for level in present if level != (reference or present[0])}

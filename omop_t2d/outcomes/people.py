@@ -8,6 +8,7 @@ from omop_t2d.errors import DataError, UnsupportedError
 from omop_t2d.outcomes import risk_scores
 from omop_t2d.outcomes.endpoints import egfr
 from omop_t2d.outcomes.groupings import HYPERGRAPH, Grouping, Plan
+from omop_t2d.rules.runner import Rules
 from omop_t2d.settings.outcomes import OutcomeSettings
 from omop_t2d.stage import Results
 from omop_t2d.store import Table
@@ -17,13 +18,13 @@ from omop_t2d.subtypes.tables import SUBTYPE
 class People:
     """The people of earlier stages. Either kind of subtype may be absent."""
 
-    def __init__(self, results: Results, settings: OutcomeSettings) -> None:
+    def __init__(self, results: Results, rules: Rules | None, settings: OutcomeSettings) -> None:
         self._results, self._settings = results, settings
         self.hypergraph = self._read(SUBTYPE).select("person_id", pl.col("subtype").alias(HYPERGRAPH))
         self._ahlqvist = self._read(BIOMARKER_SUBTYPE).select("person_id", "variable_set", "subtype")
         if self.hypergraph.is_empty() and self._ahlqvist.is_empty():
             raise UnsupportedError("There are no subtypes to test against outcomes. Run `train` or `biomarkers` first.")
-        everyone = self._read(BIOMARKER_BASELINE).sort("person_id")
+        everyone = self._baseline(rules).sort("person_id")
         self.from_table = bool((everyone["source"] == "table").any())
         self._linked = self.hypergraph if self._ids_are_shared(everyone) else self.hypergraph.clear()
         self.variable_sets = self._chosen_sets()
@@ -68,6 +69,15 @@ class People:
 
     def _read(self, table: Table) -> pl.DataFrame:
         return self._results.read(table) if self._results.has(table) else table.of([])
+
+    def _baseline(self, rules: Rules | None) -> pl.DataFrame:
+        """The stored baseline. Where labs were too few to cluster there is none, yet they may serve for a score."""
+        if self._results.has(BIOMARKER_BASELINE) or rules is None:
+            return self._read(BIOMARKER_BASELINE)
+        cases = self._read(PERSON_STATUS).join(self.hypergraph, on="person_id", how="semi")
+        rules.put("biomarker_case", cases.select("person_id", "index_date"))
+        values = rules.fetch("biomarkers/biomarker_value").with_columns(included=True)
+        return pl.concat([BIOMARKER_BASELINE.of([]), values], how="diagonal_relaxed")
 
     def _ids_are_shared(self, baseline: pl.DataFrame) -> bool:
         if not self.from_table:

@@ -12,6 +12,7 @@ from omop_t2d.outcomes.groupings import Plan
 from omop_t2d.outcomes.overlap import overlap
 from omop_t2d.outcomes.people import People
 from omop_t2d.progress import track
+from omop_t2d.rules.runner import Rules
 from omop_t2d.settings import Settings
 from omop_t2d.stage import Context, Outcome
 from omop_t2d.store import Table
@@ -28,8 +29,9 @@ UNLINKED = (
 def run(context: Context, *, extract: "Extract | None") -> Outcome:
     """Follow everyone who has a subtype, in `extract` or by a plain table's own endpoints, and fit every model."""
     settings = context.settings
-    people = People(context.results, settings.outcomes)
-    followed, at_start = _follow(context, people, extract)
+    rules = None if extract is None else Rules(extract, settings)
+    people = People(context.results, rules, settings.outcomes)
+    followed, at_start = _follow(context, people, rules)
     summary = followed.summary(settings.outcomes.min_events)
     _check_named_endpoints(settings, summary["endpoint"])
     results = {
@@ -43,12 +45,12 @@ def run(context: Context, *, extract: "Extract | None") -> Outcome:
     return Outcome(results, findings.describe(results) + [UNLINKED] * people.unlinked)
 
 
-def _follow(context: Context, people: People, extract: "Extract | None") -> tuple[Endpoints, pl.DataFrame | None]:
+def _follow(context: Context, people: People, rules: Rules | None) -> tuple[Endpoints, pl.DataFrame | None]:
     supplied = context.results.read(SUPPLIED_ENDPOINT) if people.from_table else SUPPLIED_ENDPOINT.of([])
     own = endpoints.from_table(supplied, people.at_baseline["person_id"])
     cases = people.cases_to_follow()
-    if extract is not None and len(cases):
-        in_cdm, at_start = endpoints.from_extract(extract, cases, context.settings)
+    if rules is not None and len(cases):
+        in_cdm, at_start = endpoints.from_extract(rules, cases, context.settings.outcomes)
         return in_cdm + own, at_start
     if supplied.is_empty():
         raise UnsupportedError(

@@ -74,7 +74,7 @@ HAZARD_RATIO = Table(
         **_ORIGIN,
         "level": ("VARCHAR", "A level of the grouping, the reference included, or a continuous input."),
         **_POSITION,
-        "reference": ("VARCHAR", "The level with a hazard ratio of 1, or `per SD` for a continuous input."),
+        "reference": ("VARCHAR", "The level with a hazard ratio of 1; for an input, `per SD` or `not male`."),
         "hazard_ratio": ("DOUBLE", "The hazard ratio; NULL unless `status` is `estimated` or `reference`."),
         **_INTERVAL,
         "p_value": ("DOUBLE", "Wald test of a ratio of 1."),

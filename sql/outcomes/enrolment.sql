@@ -10,15 +10,15 @@ WITH first_visit AS (
     GROUP BY person_id
 ),
 joined AS (
+    SELECT person_id, observation_date AS event_date FROM observation WHERE from_survey
+    UNION ALL
+    -- All of Us's enrolment measurements and first surveys. A clinic's own questionnaire is not care, but nor is it this.
     SELECT person_id, event_date
     FROM event
-    WHERE NOT is_care AND person_id IN (SELECT person_id FROM followed_case)
-    UNION ALL
-    -- All of Us's first surveys, in an extract that marks them by their type alone. A clinic's questionnaire is not one.
-    SELECT person_id, observation_date
-    FROM observation
-    WHERE observation_type_concept_id IN (32862, 45905771)
-        AND coalesce(nullif(observation_source_concept_id, 0), observation_concept_id) BETWEEN 1585000 AND 1586999
+    WHERE NOT is_care AND domain IN ('measurement', 'observation') AND (
+        source_concept_id BETWEEN 903100 AND 903199
+        OR coalesce(nullif(source_concept_id, 0), concept_id) BETWEEN 1585000 AND 1586999
+    )
     UNION ALL
     SELECT first_visit.person_id, first_visit.visit_date
     FROM first_visit

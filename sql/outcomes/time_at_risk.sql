@@ -41,7 +41,7 @@ followed AS (
 SELECT
     ended.person_id, ended.origin, ended.start_date, ended.death_date, ended.vital_end_date,
     CASE WHEN followed.share > 0 AND followed.share >= s.min_followed_share THEN ended.care_end_date END AS care_end_date,
-    person_sex.sex, person.birth_date, date_diff('day', person.birth_date, ended.start_date) / 365.25 AS age
+    person_sex.sex, person.birth_date, date_diff('day', person.birth_date, ended.start_date) / CAST(365.25 AS DOUBLE) AS age
 FROM ended
 JOIN followed ON followed.origin = ended.origin
 JOIN person ON person.person_id = ended.person_id

@@ -48,6 +48,12 @@ def test_noise_is_seldom_said_to_add():
     assert rows["p_value"].mean() == pytest.approx(0.5, abs=0.08)
 
 
+def test_the_interval_of_noise_covers_a_half():
+    """An interval that leaves out the variance of the fits covers it about 83 times in 100."""
+    rows = pl.DataFrame([alone(sample(seed, size=300), SUBTYPE, cross_validated=True) for seed in range(300)])
+    assert 0.91 <= ((rows["lower"] < 0.5) & (rows["upper"] > 0.5)).mean() <= 0.98
+
+
 def test_cross_validation_equals_a_loop_over_lifelines():
     model = sample(0, effect=0.3).model(AGE, SUBTYPE)
     frame = pd.DataFrame(model.design).add_prefix("x").assign(days=model.days, event=model.event)

@@ -4,10 +4,13 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from omop_t2d.cdm.extract import Extract
 from omop_t2d.outcomes.endpoints import from_extract
-from omop_t2d.settings import Resources, Settings
+from omop_t2d.rules.runner import Rules
+from omop_t2d.settings import Settings
+from tests.engines.every import on_every_engine, resources
 
 METFORMIN, GLIPIZIDE, GLIMEPIRIDE, INSULIN = 1503297, 1560171, 1597756, 1502905
 
@@ -24,9 +27,9 @@ def stay(start, end):
     return visit(start, end, 9201)
 
 
-def condition(day, code="", concept=0, kind=32817):
+def condition(day, code="", concept=0, kind=32817, status=0):
     row = {"condition_source_value": code, "condition_concept_id": concept, "condition_type_concept_id": kind}
-    return "condition_occurrence", {"condition_start_date": on(day), **row}
+    return "condition_occurrence", {"condition_start_date": on(day), "condition_status_concept_id": status, **row}
 
 
 def drug(day, concept):
@@ -98,6 +101,11 @@ CASES = {
         [*SEEN, condition(-500, "I21.4"), stay(199, 203), condition(200, "I21.4"), condition(200, "I25.2")],
         (0, 200, True),
     ),
+    "an old infarct listed at another admission": (
+        "mace",
+        [*SEEN, condition(-500, "I21.4"), stay(199, 203), condition(200, "I21.4", 312327, status=32908)],
+        (0, 1000, False),
+    ),
     "a readmission within 28 days": (
         "mace",
         [*SEEN, condition(-8, "I21.4"), stay(20, 22), condition(20, "I21.4")],
@@ -151,7 +159,7 @@ CASES = {
 }
 
 
-def follow(records, *, baseline=None, resources=None, **settings):
+def follow(records, *, baseline=None, engine="duckdb", **settings):
     """The endpoints of people given as lists of records, numbered from 0."""
     tables = {
         "person": [{"person_id": n, "gender_concept_id": 8507, "year_of_birth": 1950} for n in range(len(records))]
@@ -163,8 +171,9 @@ def follow(records, *, baseline=None, resources=None, **settings):
         origin=pl.lit("baseline"), qualified_date=on(0), baseline_date=pl.lit(on(baseline), pl.Date)
     )
     frames = {name: pl.DataFrame(rows, infer_schema_length=None) for name, rows in tables.items()}
-    with Extract(frames, resources=resources or Resources(threads=1)) as extract:
-        return from_extract(extract, cases, Settings.of(outcomes=settings))[0]
+    with Extract(frames, resources=resources(engine)) as extract:
+        study = Settings.of(outcomes=settings)
+        return from_extract(Rules(extract, study), cases, study.outcomes)[0]
 
 
 def notes(endpoints):
@@ -185,6 +194,13 @@ def test_rule(everyone, name):
     rows = everyone.times.filter(person_id=list(CASES).index(name), endpoint=endpoint)
     found = rows.select((pl.col("start_date") - on(0)).dt.total_days(), "days", "event").rows()
     assert found == ([expected] if expected else [])
+
+
+@on_every_engine
+def test_every_engine_agrees_whatever_the_row_order(everyone, engine):
+    found = follow([records[::-1] for records in EVERYONE], engine=engine)
+    assert_frame_equal(found.times, everyone.times)
+    assert_frame_equal(found.sought, everyone.sought)
 
 
 def test_people_without_follow_up_are_counted(everyone):

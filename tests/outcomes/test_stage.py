@@ -89,7 +89,7 @@ def test_the_answer_is_in_the_headline_rows_and_in_words():
 def test_the_curves_hold_the_people_and_events_of_the_forest_plot():
     tables = run(earlier()).tables
     curves = tables[SURVIVAL_CURVE].group_by("grouping", "level").agg(pl.max("at_risk"), pl.sum("events"))
-    levels = tables[HAZARD_RATIO].filter(pl.col("reference") != "per SD", pl.col("people") > 0)
+    levels = tables[HAZARD_RATIO].filter(~pl.col("reference").is_in(["per SD", "not male"]), pl.col("people") > 0)
     assert set(curves.rows()) == set(levels.select("grouping", "level", "people", "events").rows())
 
 
