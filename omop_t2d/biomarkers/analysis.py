@@ -111,8 +111,8 @@ def _sets(subtyped: pl.DataFrame, attrition: pl.DataFrame, main_set: str, verdic
         last, moves = attrition.filter(variable_set=name).row(-1, named=True), flows.filter(variable_set=name)
         row = {"variable_set": name, "variables": ", ".join(variables), "is_main": name == main_set}
         row |= {"people": last["people"], "verdict": verdict if last["people"] else last["reason"]}
-        if compared := moves["people"].sum():
-            agreeing = moves.filter(pl.col("full_subtype") == pl.col("subtype"))["people"].sum()
+        if compared := int(moves["people"].sum()):
+            agreeing = int(moves.filter(pl.col("full_subtype") == pl.col("subtype"))["people"].sum())
             row |= {"compared": compared, "agreeing": agreeing, "agreement": agreeing / compared}
         rows.append(row)
     return tables.BIOMARKER_SET.of(rows)

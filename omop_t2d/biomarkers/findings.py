@@ -30,7 +30,11 @@ def findings(results: Tables, unused_columns: Sequence[str]) -> list[str]:
         [_other_sets(results[tables.BIOMARKER_SET])],
         [_criteria(main[tables.BIOMARKER_CRITERION]), _stability(main[tables.BIOMARKER_STABILITY])],
         [_elbow(main[tables.BIOMARKER_ELBOW]), _structure(main[tables.BIOMARKER_STRUCTURE])],
-        [_rejected(results[tables.BIOMARKER_REJECTED]), _unused(unused_columns)],
+        [
+            _rejected(results[tables.BIOMARKER_REJECTED]),
+            _unused(unused_columns),
+            _numbered(results[tables.BIOMARKER_BASELINE]),
+        ],
     ]
     return [" ".join(filter(None, parts)) for parts in sentences if any(parts)]
 
@@ -123,6 +127,12 @@ def _rejected(rejected: pl.DataFrame) -> str | None:
 def _unused(columns: Sequence[str]) -> str | None:
     more = [f"{len(columns) - _MOST_COLUMNS_NAMED} more"] if len(columns) > _MOST_COLUMNS_NAMED else []
     return _listed("Columns not read", [*columns[:_MOST_COLUMNS_NAMED], *more])
+
+
+def _numbered(baseline: pl.DataFrame) -> str | None:
+    if not baseline["source_id"].count():
+        return None
+    return "The ids are not whole numbers, so people were numbered: biomarker_baseline.source_id has the originals."
 
 
 def _listed(opening: str, items: Iterable[str]) -> str | None:

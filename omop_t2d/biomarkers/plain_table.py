@@ -22,15 +22,17 @@ _ALIASES = {
     "on_insulin": ("insulin_user", "insulin_use", "insulin_therapy"),
     "gad_positive": ("gada_positive",),
 }
-_SEXES = {
+_SEXES: dict[str, str | None] = {
     **dict.fromkeys(("female", "f", "woman", "women", "w"), "female"),
     **dict.fromkeys(("male", "m", "man", "men"), "male"),
+    **dict.fromkeys(("other", "unknown", "u", "intersex", "undifferentiated", "n/a", "missing", "."), None),
 }
 _LOOK_ALIKES = {
     "age_at_diagnosis": "age.*(diag|onset|dx)",
     "hba1c_pct": "a1c",
     "bmi": "^bmi",
     "glucose_mmol_l": "glucose|^fpg",
+    "on_insulin": "insulin.*(use|treat|therap)|(use|treat|tak).*insulin",
     "insulin_pmol_l": "insulin",
     "c_peptide_nmol_l": "peptide",
     "homa2_b": "homa2_?%?b",
@@ -87,6 +89,8 @@ def _with_ids(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     if written.has_nulls():
         raise DataError(f"Column person_id of {path} is empty in {written.null_count():,} of its rows. Fill it in.")
     numbers = written.str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+    if 0 < numbers.null_count() < len(table) / 2 and not table.filter(numbers.is_null())["sex"].count():
+        raise DataError(f"{path} has a row with text for person_id and no sex. If it is a total or a note, remove it.")
     ids = written if numbers.has_nulls() else numbers
     if repeats := len(ids) - ids.n_unique():
         raise DataError(
@@ -99,12 +103,13 @@ def _with_ids(table: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 def _sex(written: pl.Series, path: Path) -> pl.Series:
-    sex = written.str.to_lowercase().replace_strict(_SEXES, default=None, return_dtype=pl.String)
-    if sex.count() < written.count() / 2:
+    words = written.str.to_lowercase()
+    if strange := (~words.is_in(list(_SEXES))).sum():
         raise DataError(
-            f"Column sex of {path} must say female or male (or F or M). Recode it: numbers differ between studies."
+            f"Column sex of {path} must say female, male (or F, M), other or unknown, and does not in {strange:,} of "
+            "its rows. Recode it. Numbers are not read, since studies use them differently."
         )
-    return sex
+    return words.replace_strict(_SEXES, return_dtype=pl.String)
 
 
 def _refuse_unnamed(found: Collection[str], unused: list[str], units: list[UnitColumn], path: Path) -> None:
@@ -115,7 +120,7 @@ def _refuse_unnamed(found: Collection[str], unused: list[str], units: list[UnitC
         names = " or ".join([column.column_name for column in units if column.variable == variable] or [variable])
         for name in (name for name in unused if re.search(pattern, name)):
             raise DataError(
-                f"Column {name} of {path} does not say what it holds in which unit. Rename it {names}, or remove it."
+                f"Column {name} of {path} is not a known name. Rename it {names} if it holds that, or remove it."
             )
         if variable in ("age_at_diagnosis", "hba1c_pct"):
             raise DataError(f"{path} has no column {names}. Add it, or correct its name.")

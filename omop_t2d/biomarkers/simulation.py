@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from omop_t2d.biomarkers import tables
+from omop_t2d.biomarkers import tables, validity
 from omop_t2d.biomarkers.description import box_statistics
 from omop_t2d.biomarkers.lognormal import LogNormal
 from omop_t2d.biomarkers.parallel import map_in_threads
@@ -55,6 +55,11 @@ class _Draw:
         best = cluster_patients(patients, starts=self.settings.simulation.starts, rng=self.rng(1))
         return best, cluster_patients(patients, starts=1, rng=self.rng(2))
 
+    def elbow(self, patients: pl.DataFrame) -> pl.DataFrame:
+        values = patients.select(tables.VARIABLE_SETS[tables.FULL_SET]).to_numpy()
+        most, starts = self.settings.biomarkers.max_clusters, self.settings.simulation.starts
+        return pl.DataFrame(validity.elbow(values, max_clusters=most, starts=starts, rng=self.rng(3)))
+
 
 def run(context: Context, *, parameters: Path | None = None) -> Outcome:
     """Draw and cluster the paper's four data sets, or the one described in the file `parameters`, over many seeds."""
@@ -97,6 +102,7 @@ def _data_set_tables(draws: list[_Draw], results: list[tuple[Clustered, Clustere
         tables.VIRTUAL_RUN: runs,
         tables.VIRTUAL_REPRODUCTION: _reproduction(runs, name),
         tables.VIRTUAL_SUMMARY: box_statistics(subtyped, patients.columns, by=["subtype"]),
+        tables.VIRTUAL_ELBOW: draws[shown].elbow(patients.head(_STORED_PATIENTS)),
         tables.VIRTUAL_PATIENT: subtyped.head(_STORED_PATIENTS),
     }
     return {table: frame.with_columns(data_set=pl.lit(name)) for table, frame in frames.items()}

@@ -127,10 +127,7 @@ def elbow_rows(group: Group) -> list[dict]:
     """Rows of `biomarker_elbow`."""
     most = group.settings.max_clusters
     curve = validity.elbow(group.values, max_clusters=most, starts=_ELBOW_STARTS, rng=group.rng(2))
-    best = max(curve, key=lambda point: point["silhouette"] or -1)
-    return [
-        {**group.stratum._asdict(), **point, "is_best": point is best, "people": len(group.people)} for point in curve
-    ]
+    return [{**group.stratum._asdict(), **point, "people": len(group.people)} for point in curve]
 
 
 def structure_rows(group: Group) -> list[dict]:

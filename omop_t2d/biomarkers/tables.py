@@ -26,6 +26,12 @@ _SUBTYPE = {"subtype": ("VARCHAR", "`SIDD`, `SIRD`, `MOD` or `MARD`.")}
 _VARIABLE = {"variable": ("VARCHAR", "A column of `biomarker_baseline`.")}
 _PAIR = {"x": ("VARCHAR", "The first variable."), "y": ("VARCHAR", "The second variable.")}
 _PEOPLE = {"people": ("INTEGER", "People behind the row.")}
+_CURVE = {
+    "clusters": ("INTEGER", "Number of clusters."),
+    "unexplained": ("DOUBLE", "Sum of squares within clusters, as a share of the total."),
+    "silhouette": ("DOUBLE", "Mean silhouette width, on at most 2,000 people. NULL for one cluster."),
+    "is_best": ("BOOLEAN", "This number has the widest silhouette."),
+}
 _BOX = {
     **_VARIABLE,
     **_PEOPLE,
@@ -231,14 +237,7 @@ BIOMARKER_QUANTILE = Table(
 BIOMARKER_ELBOW = Table(
     "biomarker_elbow",
     "Elbow and silhouette curves of the main set (Aoki, S4 Fig).",
-    {
-        **_STRATUM,
-        "clusters": ("INTEGER", "Number of clusters."),
-        "unexplained": ("DOUBLE", "Sum of squares within clusters, as a share of the total."),
-        "silhouette": ("DOUBLE", "Mean silhouette width, on at most 2,000 people. NULL for one cluster."),
-        "is_best": ("BOOLEAN", "This number has the widest silhouette."),
-        **_PEOPLE,
-    },
+    {**_STRATUM, **_CURVE, **_PEOPLE},
 )
 
 BIOMARKER_STABILITY = Table(
@@ -317,6 +316,12 @@ VIRTUAL_SUMMARY = Table(
     "virtual_summary",
     "Box statistics of the virtual patients by subtype, in the draw shown (Aoki, Fig 7).",
     {**_DATA_SET, **_SUBTYPE, **_BOX},
+)
+
+VIRTUAL_ELBOW = Table(
+    "virtual_elbow",
+    "Elbow and silhouette curves of the patients in `virtual_patient` (Aoki, S4 Fig).",
+    {**_DATA_SET, **_CURVE},
 )
 
 VIRTUAL_PATIENT = Table(

@@ -54,7 +54,7 @@ def bootstrap(
 
 
 def elbow(values: np.ndarray, *, max_clusters: int, starts: int, rng: np.random.Generator) -> list[dict]:
-    """For each number of clusters from 1, the share left unexplained and the mean silhouette width."""
+    """For each number of clusters from 1, the share left unexplained, the mean silhouette width, and if it is best."""
     points = standardised(values)[0]
     sample = points[rng.permutation(len(points))[:_SILHOUETTE_PEOPLE]]
     squares = np.square(sample).sum(axis=1)
@@ -64,7 +64,8 @@ def elbow(values: np.ndarray, *, max_clusters: int, starts: int, rng: np.random.
         centres, unexplained = kmeans(points, clusters, starts=starts, rng=rng)
         width = silhouette(distances, nearest(sample, centres))
         curve.append({"clusters": clusters, "unexplained": unexplained, "silhouette": width})
-    return curve
+    best = max(curve, key=lambda point: point["silhouette"] or -1)
+    return [{**point, "is_best": point is best} for point in curve]
 
 
 def silhouette(distances: np.ndarray, labels: np.ndarray) -> float | None:

@@ -12,9 +12,10 @@ from omop_t2d.biomarkers import stage, tables
 from omop_t2d.cdm.extract import Extract
 from omop_t2d.cohort import stage as cohort
 from omop_t2d.rules.runner import Rules
-from omop_t2d.settings import Resources, Settings
+from omop_t2d.settings import Settings
 from omop_t2d.synthetic.cdm import generate
 from tests.biomarkers.cohorts import QUICK, labels
+from tests.engines.every import resources
 from tests.stages import context
 
 LABS = {
@@ -125,14 +126,14 @@ def baselines(histories, engine="duckdb"):
     people = pl.DataFrame({"person_id": range(len(histories)), "gender_concept_id": 8532, "year_of_birth": 1960})
     frames = {table: pl.DataFrame(records, infer_schema_length=None) for table, records in rows.items()}
     frames["person"] = people.with_columns(month_of_birth=1, day_of_birth=1)
-    with Extract(frames, resources=Resources(threads=1, engine=engine)) as extract:
+    with Extract(frames, resources=resources(engine)) as extract:
         rules = Rules(extract, Settings.of())
         rules.put("biomarker_case", people.select("person_id", index_date=on(0)))
         return rules.fetch("biomarkers/biomarker_value").sort("person_id")
 
 
 def run_on(sources, folder, **settings):
-    with Extract(sources, resources=Resources(threads=1)) as extract:
+    with Extract(sources, resources=resources()) as extract:
         made = cohort.run(context(folder), extract, genotyped=None, dropped=None, cohort_table=None)
         return stage.run(context(folder, made.tables, biomarkers=QUICK | settings), extract=extract)
 
@@ -150,7 +151,6 @@ def test_rule(found, case):
 
 @pytest.mark.spark
 def test_spark_gives_the_same_baselines(found):
-    pytest.importorskip("pyspark")
     assert_frame_equal(baselines([records for records, _ in CASES.values()], "spark"), found, check_dtypes=False)
 
 

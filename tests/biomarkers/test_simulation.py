@@ -30,6 +30,7 @@ def test_set_1_fails_to_reproduce_sidd_and_set_3_reproduces_all_four(tmp_path):
     assert (
         outcome.tables[tables.VIRTUAL_SUMMARY].filter(variable="bmi")["people"].to_list() == shown["patients"].to_list()
     )
+    assert 4 not in outcome.tables[tables.VIRTUAL_ELBOW].filter("is_best", data_set="3")["clusters"]
     # The paper reports 0.496, though glucose and insulin are drawn independently.
     first = outcome.tables[tables.VIRTUAL_PATIENT].filter(data_set="1")
     assert first.select(pl.corr("homa2_b", "homa2_ir")).item() == pytest.approx(0.496, abs=0.06)
