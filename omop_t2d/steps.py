@@ -29,7 +29,7 @@ COMPARE = _analysis("compare", "compare", needs="cohort", uses="genotypes train"
 BIOMARKERS_FROM_CDM = _analysis("biomarkers", "concepts biomarkers", needs="cohort")
 BIOMARKERS_FROM_TABLE = _analysis("biomarkers", "files biomarkers")
 SIMULATE = _analysis("simulate", "files simulation biomarkers")
-OUTCOMES = _analysis("outcomes", "concepts outcomes", uses="cohort train biomarkers")
+OUTCOMES = _analysis("outcomes", "concepts biomarkers outcomes", uses="cohort train biomarkers")
 OUTCOMES_FROM_TABLE = _analysis("outcomes", "outcomes", needs="biomarkers")
 PREDICT = _analysis("predict", "files concepts phenotype matching features genetics")
 REPORT = Stage("report", reads=_ANALYSES)
@@ -102,7 +102,7 @@ class Steps:
 
     def outcomes(self) -> None:
         biomarkers = self._pipeline.done("biomarkers")
-        if biomarkers and "table" in biomarkers.inputs:
+        if biomarkers and "table" in biomarkers.inputs and not self._pipeline.done("train"):
             stage, extract = OUTCOMES_FROM_TABLE, None
         elif self._pipeline.done("cohort"):
             stage, extract = OUTCOMES, self._cohort_extract()

@@ -235,8 +235,7 @@ class Study:
     @contextmanager
     def _steps(self, cdm: Sources | None = None, *, whole: bool = False, **options: Any) -> Iterator[Steps]:
         self._cdm = self._cdm if cdm is None else cdm
-        choices = merge(self._choices, options)
-        resolve(choices)
+        choices = read_choices(merge(self._choices, options))
         with explaining_system_errors(), open_for_writing(self.out) as store:
             pipeline = Pipeline(store, choices, self._resources, self._echo, whole=whole)
             with closing(Steps(pipeline, self._cdm)) as steps:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,10 @@ def finished_study(tmp_path_factory):
         if not (folder / "report.html").exists():
             study.demo(people=3000)
     return study
+
+
+@pytest.fixture
+def copied_study(finished_study, tmp_path):
+    """A copy of `finished_study` that a test may change. Its extract stays where it was."""
+    folder = shutil.copytree(finished_study.out, tmp_path / "copy", ignore=shutil.ignore_patterns("synthetic"))
+    return Study(folder, config=QUICK, echo=None, threads=1, device="cpu")

@@ -20,11 +20,10 @@ MAX_STUDY_FILE_BYTES = 10 * 2**20
 def read_choices(config: str | Path | Mapping[str, Any]) -> Choices:
     """The checked content of a study file, or of a dict of the same shape."""
     if isinstance(config, Mapping):
-        choices, origin = merge(config), "the settings"
+        choices, origin = dict(config), "these settings"
     else:
         choices, origin = _read_toml(Path(config)), str(config)
-    resolve(choices, origin=origin)
-    return choices
+    return _as_checked(choices, resolve(choices, origin=origin).model_dump(mode="json"))
 
 
 def merge(*layers: Mapping[str, Any]) -> Choices:
@@ -44,13 +43,21 @@ def merge(*layers: Mapping[str, Any]) -> Choices:
     return merged
 
 
-def resolve(choices: Choices, *, origin: str = "the options") -> Settings:
+def resolve(choices: Choices, *, origin: str = "the stored settings") -> Settings:
     """The chosen protocol's settings with the other choices laid over them."""
     try:
         return Settings.of(**choices)
     except ValidationError as error:
         problems = dict.fromkeys(_describe(problem) for problem in error.errors())
         raise UsageError("\n  ".join([f"Correct {origin}:", *problems])) from None
+
+
+def _as_checked(choices: Choices, checked: Mapping[str, Any]) -> Choices:
+    """The chosen keys with their checked values, which JSON can hold."""
+    return {
+        key: _as_checked(value, checked[key]) if isinstance(value, Mapping) else checked[key]
+        for key, value in choices.items()
+    }
 
 
 def _read_toml(path: Path) -> Choices:
