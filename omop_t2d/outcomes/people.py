@@ -53,7 +53,7 @@ class People:
 
     def plan(self, at_start: pl.DataFrame | None) -> Plan:
         """What to test. `at_start` has the age and sex of `cases_to_follow`, if they were followed."""
-        people = {"baseline": self.at_baseline.with_columns(in_main_analysis="included")}
+        people = {"baseline": self.at_baseline.with_columns(_comparable_homa2(), in_main_analysis="included")}
         if at_start is not None:
             diagnosed = at_start.filter(origin="diagnosis").drop("origin").join(self.hypergraph, on="person_id")
             people["diagnosis"] = diagnosed.with_columns(in_main_analysis=True)
@@ -128,6 +128,12 @@ def with_scores(baseline: pl.DataFrame, settings: OutcomeSettings) -> pl.DataFra
         kdigo=risk_scores.kdigo(),
         hba1c_quartile=risk_scores.hba1c_quartile(among=pl.col("included")),
     )
+
+
+def _comparable_homa2() -> pl.Expr:
+    """HOMA2 runs far higher from C-peptide than from insulin, so each is put on a scale of its own, as for clustering."""
+    value = pl.col("homa2_b", "homa2_ir")
+    return ((value - value.mean()) / value.std(ddof=0)).fill_nan(0).over("homa2_source")
 
 
 def _log_hazard(risk: pl.Expr) -> pl.Expr:

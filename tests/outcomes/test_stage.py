@@ -124,6 +124,13 @@ def test_the_paper_protocol_is_in_sample_on_the_validation_half():
     assert people_by_grouping(run(earlier(half=pl.lit("training")), "paper"))["ahlqvist"] == 800
 
 
+def test_homa2_from_c_peptide_is_not_mistaken_for_a_high_value():
+    is_peptide = pl.col("person_id") % 2 == 0
+    source = pl.when(is_peptide).then(pl.lit("c_peptide")).otherwise(pl.lit("insulin"))
+    plain, doubled = (earlier(homa2_source=source, homa2_b=pl.col("homa2_b") * (1 + k * is_peptide)) for k in (0, 1))
+    assert_frame_equal(run(plain).tables[HAZARD_RATIO], run(doubled).tables[HAZARD_RATIO])
+
+
 def test_row_order_changes_nothing():
     tables = earlier()
     shuffled = run({table: frame.sample(fraction=1, shuffle=True, seed=1) for table, frame in tables.items()})
