@@ -1,18 +1,16 @@
-"""The `report` stage."""
+"""The report stage."""
 
-from jinja2 import Template
-
+from omop_t2d.errors import UsageError
+from omop_t2d.report import page
 from omop_t2d.stage import Context, Outcome
-from omop_t2d.store.manifest import MANIFEST, read_entries
-
-_PAGE = """<!doctype html><meta charset="utf-8"><title>omop-t2d</title><p>Not for sharing.</p>
-{% for entry in entries %}<h2>{{ entry.stage }}</h2>{% for line in entry.findings %}<p>{{ line }}</p>{% endfor %}
-{% endfor %}"""
+from omop_t2d.store.manifest import MANIFEST
 
 
 def run(context: Context) -> Outcome:
-    """Write report.html."""
-    entries = read_entries(context.results.read(MANIFEST)).values()
-    page = Template(_PAGE, autoescape=True).render(entries=entries)
-    (context.folder / "report.html").write_text(page, encoding="utf-8")
-    return Outcome({}, ["Wrote report.html."])
+    """Leave the page and its figures in the stage's folder."""
+    if not context.results.has(MANIFEST):
+        raise UsageError("There are no results to report. Run `omop-t2d run` or any stage first, or correct --out.")
+    figures = page.write(context.results, context.folder)
+    return Outcome(
+        {}, [f"Wrote {page.PAGE}, and {len(figures)} figures under {page.FIGURES}/. They are not for sharing."]
+    )

@@ -1,0 +1,115 @@
+"""Who is in the study, and how well the model predicts."""
+
+import polars as pl
+
+from omop_t2d.cohort.tables import ATTRITION, BALANCE, BASELINE, CASE_ROUTE, COHORT_SUMMARY
+from omop_t2d.evaluation.tables import HYPERGRAPH, MODEL_DIFFERENCE, MODEL_SUMMARY, RECORD_LENGTH
+from omop_t2d.genetics.tables import GENETIC_COVERAGE, GENOTYPE_SUMMARY, TOTAL, UNADJUSTED
+from omop_t2d.prediction.tables import MODEL_COVERAGE
+from omop_t2d.report import names
+from omop_t2d.report.answers.answer import Answer
+from omop_t2d.report.formats import capital, listed
+from omop_t2d.report.source import Row, Source, groups, ordered
+
+BALANCED = 0.1
+"""The usual limit on a standardised mean difference."""
+_INPUTS = names.Names({"ehr": "codes alone", "gene": "SNPs alone", "ehr+gene": "codes and SNPs"})
+
+
+def cohort(source: Source) -> Answer | None:
+    steps = source.rows(ATTRITION, "cohort_definition_id")
+    matched = [part["number_subjects"][-1] for _, part in groups(steps, "cohort_definition_id")]
+    if len(matched) != 2:
+        ages = source.rows(BASELINE, "is_case", sample="matched", covariate="age")
+        matched = ages.sort("is_case", descending=True)["people"].to_list()
+    if len(matched) != 2:
+        return None
+    details, people = [], source.people
+    routes = source.rows(CASE_ROUTE)["people"]
+    if len(steps) and len(routes) and not routes.has_nulls():
+        everyone = people(steps["number_subjects"][0], "people")
+        details.append(f"The extract holds {everyone}, among them {people(int(routes.sum()), 'cases')}.")
+    if source.row(COHORT_SUMMARY, partial_export=True):
+        details.append("The extract holds only the concept sets that its maker chose, so other codes cannot be seen.")
+    if matched[0] == 0:
+        return Answer(
+            "No case could be matched to a control.", [*details, "The flow diagram shows who was lost where."]
+        )
+    headline = capital(
+        f"{people(matched[0], 'cases')} of type 2 diabetes, matched to {people(matched[1], 'controls')}."
+    )
+    gaps = source.rows(BALANCE, "covariate", "smd_after").with_columns(gap=pl.col("smd_after").abs())
+    if gaps.is_empty():
+        return Answer(headline, details)
+    worst = gaps.sort("gap", maintain_order=True).row(-1, named=True)
+    details.append(
+        f"The largest standardised difference left after matching is {worst['gap']:.3f} "
+        f"({names.CHARACTERISTICS[worst['covariate']].split(',')[0]}); the usual limit is {BALANCED}."
+    )
+    return Answer(headline, details, "balanced" if worst["gap"] < BALANCED else "not balanced")
+
+
+def genotypes(source: Source) -> Answer | None:
+    total = source.row(GENETIC_COVERAGE, "usable_snps", "panel_snps", cluster=TOTAL)
+    if total is None:
+        return None
+    details = []
+    if summary := source.row(GENOTYPE_SUMMARY, "adjustment"):
+        how = "not adjusted for ancestry" if summary["adjustment"] == UNADJUSTED else "adjusted for ancestry"
+        details.append(f"Calls were read for {source.people(summary['people'], 'people')}. The scores are {how}.")
+    thin = [
+        names.SCORE_CLUSTERS[name] for name in source.rows(GENETIC_COVERAGE, "cluster", low_coverage=True)["cluster"]
+    ]
+    details += [f"These scores rest on too few SNPs to stand for the published ones: {listed(thin)}."] * bool(thin)
+    headline = f"{total['usable_snps']:,} of the panel's {total['panel_snps']:,} SNPs could be used."
+    return Answer(headline, details, "low coverage" * bool(thin))
+
+
+def prediction(source: Source) -> Answer | None:
+    aurocs = ordered(source.rows(MODEL_SUMMARY, "model", "modality", metric="auroc"), "modality", names.MODALITIES)
+    *others, fullest = aurocs.filter(model=HYPERGRAPH).to_dicts() or [None]
+    coverage = source.row(MODEL_COVERAGE)
+    known = (
+        [f"The saved model knows {source.show.percent(coverage['known_share'])} of the codes in use here."]
+        if coverage
+        else []
+    )
+    if fullest is None:
+        return (
+            Answer("People were scored, but this extract has too few matched cases to tell.", known) if known else None
+        )
+    whom = "In this extract's matched study" if coverage else "In people it was not trained on"
+    headline = f"{whom}, the hypergraph reaches an AUROC of {_result(fullest, aurocs, source)}."
+    details = [f"It reaches {_result(row, aurocs, source)}." for row in others]
+    for row in aurocs.filter(model=RECORD_LENGTH).head(1).iter_rows(named=True):
+        details.append(f"Record length alone, with no code, reaches {source.show.estimate(row, 'value', 3)}.")
+    if aurocs["model"].n_unique() == 1 and not coverage:
+        details.append(
+            "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."
+        )
+    if source.settings.get("matching", {}).get("control_index_date") is False:
+        details.append(
+            "Controls gave their whole record and cases only the part before diagnosis. "
+            "A model can learn that difference, so these figures overstate how well it predicts."
+        )
+    details += [*known, *["The test is external only if none of these people trained the model."] * bool(coverage)]
+    return Answer(headline, [*details, "Its probabilities rank people; they are not absolute risks."])
+
+
+def _result(row: Row, aurocs: pl.DataFrame, source: Source) -> str:
+    """The hypergraph's AUROC on some inputs, and how it stands to the best baseline on them."""
+    result = f"{source.show.estimate(row, 'value', 3)} from {_INPUTS[row['modality']]}"
+    if row["lower"] is not None and row["lower"] <= 0.5:
+        result += ", which may be no better than chance"
+    rivals = aurocs.filter(~pl.col("model").is_in([HYPERGRAPH, RECORD_LENGTH]), modality=row["modality"])
+    for best in rivals.drop_nulls("value").sort("value", maintain_order=True).tail(1).iter_rows(named=True):
+        gap = source.row(
+            MODEL_DIFFERENCE, "lower", "upper", model=best["model"], modality=row["modality"], metric="auroc"
+        )
+        standing = "beside"
+        if gap:
+            standing = (
+                "ahead of" if gap["lower"] > 0 else "behind" if gap["upper"] < 0 else "not clearly different from"
+            )
+        result += f", {standing} the best baseline ({names.BASELINES[best['model']]}, {best['value']:.3f})"
+    return result

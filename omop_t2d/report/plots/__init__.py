@@ -1,0 +1,1 @@
+"""Kinds of plot. They take values and labels, and know nothing of the result tables."""

@@ -1,0 +1,67 @@
+"""Kaplan-Meier curves, with the numbers at risk under them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from omop_t2d.report.colours import MUTED
+from omop_t2d.report.plots.canvas import Chart, few_ticks, panels, shorten
+
+_YEAR = 365.25
+_HEIGHT, _LINE = 1.7, 0.14
+
+
+class Curve(NamedTuple):
+    """Rows of `days`, `survival`, `lower`, `upper` and `at_risk`, in order of time."""
+
+    label: str
+    colour: str
+    rows: pl.DataFrame
+
+
+def survival_curves(
+    groupings: Mapping[str, Sequence[Curve]], *, count: Callable[[int | None], str], steps: bool
+) -> Chart:
+    """A panel for each grouping. Without `steps`, the days are taken to be far apart, and are joined by straight lines."""
+    under = 0.65 + _LINE * max(map(len, groupings.values()))
+    columns = min(3, max(2, len(groupings)))
+    chart, grid = panels(
+        len(groupings), columns=columns, height=_HEIGHT, left=0.75, across=0.8, down=under + 0.3, bottom=under
+    )
+    for axes, (title, curves) in zip(grid, groupings.items(), strict=True):
+        for curve in curves:
+            days, survival, lower, upper = curve.rows.select("days", "survival", "lower", "upper").to_numpy().T
+            axes.fill_between(days, lower, upper, color=curve.colour, alpha=0.08, linewidth=0)
+            axes.plot(days, survival, color=curve.colour, **({"drawstyle": "steps-post"} if steps else {"marker": "."}))
+        axes.set(title=shorten(title, 32), xlabel="Years of follow-up")
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        few_ticks(axes.yaxis, most=5)
+        _numbers_at_risk(axes, curves, count)
+    lowest = min(curve.rows["survival"].to_numpy().min() for curves in groupings.values() for curve in curves)
+    for axes in grid:
+        axes.set_ylim(max(0, min(lowest - 0.04, 0.94)), 1.005)
+    grid[0].set_ylabel("Free of the event")
+    return chart
+
+
+def _numbers_at_risk(axes: Axes, curves: Sequence[Curve], count: Callable[[int | None], str]) -> None:
+    """Put ticks on the days nearest to round years, since the number at risk is known only on the curves' own days."""
+    days = np.unique(np.concatenate([curve.rows["days"] for curve in curves]))
+    years = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, max(days[-1], 1) / _YEAR))
+    ticks = np.unique([days[np.abs(days - day).argmin()] for day in years * _YEAR if day <= 1.02 * days[-1]])
+    axes.set_xticks(ticks, [f"{round(day / _YEAR, 1 if days[-1] > _YEAR else 2):g}" for day in ticks])
+    axes.set_xlim(0, max(days[-1], 1))
+    under = {"transform": axes.get_xaxis_transform(), "size": 7, "va": "center_baseline"}
+    edge = {**under, "transform": axes.transAxes}
+    axes.text(-0.42, -0.5 / _HEIGHT, "At risk", color=MUTED, **edge)
+    for place, curve in enumerate(curves):
+        y = -(0.5 + _LINE * (place + 1)) / _HEIGHT
+        axes.plot([-0.41, -0.38], [y, y], color=curve.colour, linewidth=3, transform=axes.transAxes, clip_on=False)
+        axes.text(-0.35, y, shorten(curve.label, 9), **edge)
+        at_risk = dict(curve.rows.select("days", "at_risk").rows())
+        for day in ticks:
+            axes.text(day, y, count(at_risk.get(day)), ha="center", color=MUTED, **under)
