@@ -1,4 +1,4 @@
--- The diagnoses that the phenotype reads, once for each set and route that finds them.
+-- The diagnoses that the phenotype reads, once for each set that holds them.
 -- Reads: diagnosis_in_set
 -- Makes: table diabetes_record
 SELECT person_id, event_date, concept_set, domain, concept_id, source_concept_id, code

@@ -1,11 +1,9 @@
 -- The concept sets that each ICD code belongs to, for the codes as the extract spells them: dotted or not, padded, in
 -- any case. Only distinct codes are parsed. The shape of an ICD code is tested whole, since SNOMED 25064002 starts with 250.
--- Reads: event, death, concept, icd_codes
+-- Reads: diagnosis_code, event, death, concept, icd_codes
 -- Makes: table code_set
 WITH written AS (
-    SELECT code, count(*) AS records FROM event WHERE domain = 'condition' GROUP BY code
-    UNION ALL
-    SELECT code, count(*) FROM event WHERE domain = 'observation' GROUP BY code
+    SELECT code, records FROM diagnosis_code
     UNION ALL
     SELECT code, count(*) FROM event WHERE domain IN ('procedure', 'device') GROUP BY code
     UNION ALL

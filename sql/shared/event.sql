@@ -32,7 +32,7 @@ WITH stacked AS (
 )
 SELECT
     domain, person_id, event_date, concept_id, source_concept_id,
-    coalesce(nullif(source_code, 'No matching concept'), source_value) AS code,
+    CASE WHEN source_code <> 'No matching concept' THEN source_code ELSE source_value END AS code,
     from_survey,
     NOT (
         from_survey

@@ -1,0 +1,116 @@
+"""Case finding beside an OHDSI cohort definition, and the whole cohort stage beside a bare scan.
+
+    python -m benchmarks.case_finding --definition 1032.json
+
+The definition is a JSON file of the OHDSI PhenotypeLibrary, compiled by `duckcdm` and run in the same DuckDB on the same
+Parquet files. Without one, that row is left out.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.measure import DATA, measure_process, median_seconds, print_table
+from omop_t2d.cdm.extract import Extract
+from omop_t2d.rules.library import load_data
+from omop_t2d.rules.runner import Rules
+from omop_t2d.settings import Resources, Settings
+from omop_t2d.synthetic.write import write_extract
+
+BARE_SCAN = """
+    SELECT sum(person_id), sum(condition_concept_id), max(condition_start_date - DATE '2000-01-01') FROM condition_occurrence
+    UNION ALL
+    SELECT sum(person_id), sum(drug_concept_id), max(drug_exposure_start_date - DATE '2000-01-01') FROM drug_exposure
+    UNION ALL
+    SELECT sum(person_id), sum(measurement_concept_id), max(measurement_date - DATE '2000-01-01') FROM measurement
+"""
+# OHDSI finds labs and drugs under these two classes, which the synthetic vocabulary lacks.
+CLASS_LINKS = """
+    CREATE OR REPLACE TABLE class_link AS
+    SELECT CASE concept_set WHEN 'hba1c' THEN 37059902 ELSE 21600744 END AS ancestor_concept_id,
+           coalesce(descendant_concept_id, concept_id) AS descendant_concept_id
+    FROM listed LEFT JOIN concept_ancestor ON ancestor_concept_id = concept_id
+    WHERE concept_set = 'hba1c' OR (concept_set LIKE 'drug%' AND concept_set <> 'drug_insulin');
+    CREATE TABLE linked AS FROM concept_ancestor UNION ALL BY NAME FROM class_link;
+    CREATE OR REPLACE VIEW concept_ancestor AS FROM linked;
+    CREATE TABLE cohort (cohort_definition_id INTEGER, subject_id BIGINT, cohort_start_date DATE, cohort_end_date DATE)
+"""
+
+
+def synthetic_cdm(people, case_share):
+    folder = DATA / f"cdm_{people}_{case_share}"
+    if not (folder / "synthetic.json").exists():
+        write_extract(folder, people, seed=0, rows_per_person=250, case_share=case_share, genotypes=False)
+    return folder / "cdm"
+
+
+def plain_duckdb(cdm, threads):
+    connection = duckdb.connect(config={"threads": threads})
+    connection.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+    for table in cdm.iterdir():
+        connection.read_parquet(str(table / "*.parquet")).create_view(table.name)
+    connection.register("listed", load_data("concepts"))
+    connection.execute(CLASS_LINKS)
+    return connection
+
+
+def compiled(definition):
+    from duckcdm.circe import build_cohort_query
+    from duckcdm.sqlrender import render, translate
+
+    query = build_cohort_query(definition.read_text(), cdm_schema="main", target_table="main.cohort", cohort_id=1)
+    return translate(render(query), "duckdb")
+
+
+def timed(work):
+    """The median wall time of `work`, and its mean processor time."""
+    start = time.process_time()
+    return median_seconds(work, repeats=3, warm_ups=1), (time.process_time() - start) / 4
+
+
+def rows(cdm, definition, threads):
+    with plain_duckdb(cdm, threads) as connection:
+        bare = timed(lambda: connection.sql(BARE_SCAN).fetchall())
+        yield "Bare scan of three columns of three tables", *bare, 1.0, ""
+        if definition:
+            peer = timed(partial(connection.execute, compiled(definition)))
+            found = connection.sql("SELECT count(*) FROM cohort").fetchall()[0][0]
+            yield f"OHDSI cohort {definition.stem}", *peer, peer[0] / bare[0], f"{found:,} cases"
+
+    with Extract(cdm, resources=Resources(threads=threads)) as extract:
+        start, start_cpu = time.perf_counter(), time.process_time()
+        rules = Rules(extract, Settings.of())
+        opening = time.perf_counter() - start
+        yield (
+            "Opening the extract and checking its rows",
+            opening,
+            time.process_time() - start_cpu,
+            opening / bare[0],
+            "",
+        )
+        ours = timed(lambda: Rules(extract, Settings.of()).run("diabetes_case"))
+        ratio = f"; {peer[0] / ours[0]:.2f} times OHDSI's speed" if definition else ""
+        yield "Case finding", *ours, ours[0] / bare[0], f"{len(rules.fetch('diabetes_case')):,} cases{ratio}"
+
+    for limit in ([], ["--memory-limit", "2GB"]):
+        with tempfile.TemporaryDirectory() as out:
+            command = [Path(sys.executable).with_name("omop-t2d"), "cohort", "--cdm", cdm, "--out", out]
+            usage = measure_process(*command, "--threads", threads, *limit)
+        name = " ".join(["`omop-t2d cohort", *limit]) + "`"
+        yield name, usage.seconds, "", usage.seconds / bare[0], f"peak {usage.peak_gib:.1f} GiB"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--people", type=int, default=400_000, help="each has about 250 rows")
+    parser.add_argument("--case-share", type=float, default=0.2)
+    parser.add_argument("--definition", type=Path)
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    measured = rows(synthetic_cdm(options.people, options.case_share), options.definition, options.threads)
+    print_table(["Work", "Seconds", "Processor seconds", "Bare scans", "Result"], measured)
