@@ -139,6 +139,8 @@ def structure_rows(group: Group) -> list[dict]:
         test = validity.structure_test(group.values, null, samples=group.settings.null_samples, rng=rng)
         lower, upper = np.quantile(test.null, [0.025, 0.975])
         verdict = "tighter than the null" if test.p_value <= _SIGNIFICANCE else "like the null"
+        if 1 / (1 + len(test.null)) > _SIGNIFICANCE:
+            verdict = "not tested enough"
         found = {"unexplained": test.unexplained, "p_value": test.p_value, "verdict": verdict}
         expected = {"null_model": name, "null_mean": test.null.mean(), "null_lower": lower, "null_upper": upper}
         rows.append({**group.stratum._asdict(), **found, **expected, "people": len(group.people)})

@@ -10,7 +10,7 @@ from omop_t2d.errors import DataError
 from omop_t2d.rules.library import load_data
 from omop_t2d.settings.biomarkers import BiomarkerSettings
 
-_FEWEST_FOR_MEDIAN = 20
+_FEWEST_FOR_MEDIAN = 10
 
 
 class UnitColumn(NamedTuple):

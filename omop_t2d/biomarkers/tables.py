@@ -263,7 +263,10 @@ BIOMARKER_STRUCTURE = Table(
         "null_lower": ("DOUBLE", "Its 2.5th percentile over them."),
         "null_upper": ("DOUBLE", "Its 97.5th percentile over them."),
         "p_value": ("DOUBLE", "One-sided Monte Carlo p-value."),
-        "verdict": ("VARCHAR", "`tighter than the null` at p of 0.05 or less, else `like the null`."),
+        "verdict": (
+            "VARCHAR",
+            "`tighter than the null` at p of 0.05 or less, else `like the null`; `not tested enough` below 19 nulls.",
+        ),
         **_PEOPLE,
     },
 )

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from omop_t2d.biomarkers import stage, tables
 from omop_t2d.errors import DataError, UnsupportedError
 from omop_t2d.settings import Resources
-from omop_t2d.stage import Context
-from tests.biomarkers.cohorts import QUICK, labels, losses, planted, recovered, run_file, run_table, with_value
+from tests.biomarkers.cohorts import QUICK, TYPICAL, labels, losses, planted, recovered, run_file, run_table, with_value
 from tests.stages import context
 
 CHECKED = {"resamples": 10, "null_samples": 19}
@@ -89,8 +92,7 @@ def test_row_order_and_threads_change_nothing(tmp_path):
     table = planted(spread=0.15)
     first = run_table(tmp_path, table, **CHECKED)
     table.sample(fraction=1, shuffle=True, seed=1).write_parquet(tmp_path / "shuffled.parquet")
-    given = context(tmp_path, biomarkers=QUICK | CHECKED)
-    threaded = Context(given.settings, Resources(threads=3), given.results, tmp_path)
+    threaded = replace(context(tmp_path, biomarkers=QUICK | CHECKED), resources=Resources(threads=3))
     second = stage.run(threaded, table=tmp_path / "shuffled.parquet")
     assert first.findings == second.findings
     for declared, rows in first.tables.items():
@@ -209,6 +211,33 @@ def test_one_sex_is_enough(tmp_path, men):
 def test_a_table_that_cannot_be_clustered_says_why(tmp_path, table, reason):
     with pytest.raises(UnsupportedError, match=reason):
         run_table(tmp_path, table)
+
+
+@given(
+    people=st.integers(1, 120),
+    seed=st.integers(0, 999),
+    gaps=st.dictionaries(st.sampled_from([*TYPICAL, "sex"]), st.sampled_from([0.1, 0.6, 0.97, 1]), max_size=3),
+    coarse=st.sets(st.sampled_from(list(TYPICAL))),
+    holdout=st.sampled_from([0, 0.3]),
+)
+def test_any_small_gappy_table_gives_a_reason_or_accounts_for_everyone(
+    tmp_path_factory, people, seed, gaps, coarse, holdout
+):
+    rng = np.random.default_rng(seed)
+    table = planted(people, seed=seed, spread=0.3).with_columns(pl.col(*coarse, "^$").round_sig_figs(1))
+    table = table.with_columns(
+        pl.when(pl.Series(rng.random(people) > share)).then(name) for name, share in gaps.items()
+    )
+    try:
+        outcome = run_table(
+            tmp_path_factory.mktemp("odd"), table, holdout=holdout, min_people=12, resamples=3, null_samples=2
+        )
+    except DataError:
+        return
+    for name in tables.VARIABLE_SETS:
+        assert len(labels(outcome, name)) + sum(losses(outcome, name).values()) == people
+    included = outcome.tables[tables.BIOMARKER_BASELINE].filter("included")["person_id"]
+    assert set(included) == set(outcome.tables[tables.BIOMARKER_SUBTYPE]["person_id"])
 
 
 def test_a_constant_that_is_not_clustered_and_an_age_of_zero_are_harmless(tmp_path):
