@@ -57,7 +57,7 @@ def _adjustment(summary: dict, tables: Mapping[Table, pl.DataFrame]) -> str:
     if not summary["components"]:
         return f"No ancestry component {source} stands out from noise, so adjusted scores equal standardised ones"
     return (
-        f"The scores are adjusted for {summary['components']} ancestry components "
+        f"The scores are adjusted for {summary['components']} ancestry component{'s' * (summary['components'] > 1)} "
         f"{source if summary['adjustment'] == ESTIMATED else 'as given'}, "
-        f"which explain {tables[GENETIC_SCORE_SCALE]['ancestry_r2'][-1] or 0:.0%} of the variance of the total score"
+        f"explaining {tables[GENETIC_SCORE_SCALE]['ancestry_r2'][-1] or 0:.0%} of the variance of the total score"
     )

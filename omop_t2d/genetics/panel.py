@@ -51,8 +51,10 @@ def load_panel(path: Path | None, settings: FileSettings) -> pl.DataFrame:
         rows = pgs_catalog.read_scoring_file(path, header, most=MAX_SNPS + 1)
     else:
         rows = _read_own(path, settings)
-    if not 0 < rows.height <= MAX_SNPS:
-        raise DataError(f"{path} must list from 1 to {MAX_SNPS:,} SNPs. Score a genome-wide file with plink2 instead.")
+    if rows.is_empty():
+        raise DataError(f"{path} lists no SNP. Add a row for each.")
+    if rows.height > MAX_SNPS:
+        raise DataError(f"{path} lists more than {MAX_SNPS:,} SNPs. Score a genome-wide file with plink2 instead.")
     panel = _tidy(rows)
     _check(panel, path)
     return panel
@@ -69,7 +71,8 @@ def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
     panel = rows.select(pl.col(name) if name in rows.columns else pl.lit(None).alias(name) for name in _SCHEMA)
     panel = panel.cast(pl.Schema(_SCHEMA)).with_columns(pl.col("risk_allele", "other_allele").str.to_uppercase())
     spelled = {name: plain_chrom(name.removesuffix(".0")) for name in panel["chrom"].drop_nulls().unique()}
-    panel = panel.with_columns(pl.col("chrom").replace(spelled))
+    # A spreadsheet's no-break space must not split a cluster in two.
+    panel = panel.with_columns(pl.col("chrom").replace(spelled), pl.col("cluster").str.replace_all(r"\s+", " "))
     position = pl.coalesce(BUILD_COLUMNS.values())
     alleles = pl.concat_str("risk_allele", "other_allele", separator=":", ignore_nulls=True)
     named = pl.coalesce(pl.col("rsid").replace(".", None), pl.concat_str("chrom", position, alleles, separator=":"))

@@ -25,7 +25,9 @@ def test_a_panel_from_a_spreadsheet_reads_like_the_packaged_one(tmp_path):
         .with_columns(pl.col("risk_allele").str.to_lowercase(), chrom=pl.format("chr{}", "chrom"))
     )
     text = panel.rename(str.upper).write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
-    (tmp_path / "panel.csv").write_bytes(f"\ufeffOur panel\r\n\r\n{text}".encode())
+    (tmp_path / "panel.csv").write_bytes(
+        f"\ufeffOur panel\r\n\r\n{text}".replace("Body fat", "Body\u00a0fat", 1).encode()
+    )
     assert_frame_equal(load_panel(tmp_path / "panel.csv", FileSettings()), load_panel(None, FileSettings()))
 
 

@@ -16,11 +16,11 @@ from omop_t2d.genetics.stored import MISSING
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.tabular.header import plain_name
 from omop_t2d.tabular.read import column_names, read_table
+from omop_t2d.tabular.values import MISSING_VALUE
 
 _COUNT_COLUMNS = ("risk_allele_count", "risk_alleles", "count", "allele_count", "dosage", "genotype", "copies", "n")
 _ALLELES = ("+", "-")
 """Stand-ins for the counted allele and the other, which a plain table does not name."""
-_ALLOWED = [0.0, 1.0, 2.0, -1.0, -9.0]
 
 
 def named_target(rsid: str) -> Target:
@@ -118,10 +118,22 @@ class PlainTable:
 
     def _read(self, labels: list[str], counts: list[str]) -> pl.DataFrame:
         path = self.paths[0]
-        columns = {**dict.fromkeys(labels, pl.String), **dict.fromkeys(counts, pl.Float64)}
+        # Counts have few spellings, so those of a text file are quickest to parse once each.
+        stored = pl.Float64 if path.suffix == ".parquet" else pl.String
+        columns = {**dict.fromkeys(labels, pl.String), **dict.fromkeys(counts, stored)}
         rows = read_table(path, columns, required=labels, settings=self._settings)
         if blank := next((name for name in labels if rows[name].has_nulls()), None):
             raise DataError(f"Column {blank} of {path} is blank in some rows. Fill them in or remove them.")
-        if not rows.select(pl.all_horizontal(True, *(pl.col(name).is_in(_ALLOWED).all() for name in counts))).item():
-            raise DataError(f"{path} has counts other than 0, 1 and 2. Round dosages, and leave a missing call blank.")
-        return rows.with_columns(pl.col(name).fill_null(MISSING).cast(pl.Int8) for name in counts)
+        spellings = {spelling for name in counts for spelling in rows[name].drop_nulls().unique()}
+        meanings = {spelling: self._count(str(spelling)) for spelling in spellings}
+        parsed = (pl.col(name).replace_strict(meanings, default=MISSING, return_dtype=pl.Int8) for name in counts)
+        return rows.with_columns(parsed)
+
+    def _count(self, spelling: str) -> int:
+        if spelling.lower() in MISSING_VALUE:
+            return MISSING
+        if whole := re.fullmatch(r"([012]|-1|-9)([.,]0*)?(e[+-]?0+)?", spelling.lower()):
+            return int(whole[1])
+        raise DataError(
+            f"{self.paths[0]} has counts other than 0, 1 and 2. Round dosages, and leave a missing call blank."
+        )
