@@ -8,12 +8,13 @@ this process, so its times leave out starting Python. Variants that neither prog
 import argparse
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from benchmarks.measure import DATA, measure_process, median_seconds, print_table
+from benchmarks.measure import measure_process, median_seconds, print_table
 from omop_t2d.genetics import stage
 from omop_t2d.genetics.panel import packaged_panel
 from omop_t2d.genetics.readers.fileset import shuffled
@@ -28,8 +29,9 @@ def write_fileset(prefix: Path, variants: int, people: int) -> None:
     rng = np.random.default_rng(0)
     panel = packaged_panel().rename({"pos_grch38": "position"})
     others = variants - panel.height
+    step = 400_000_000 // others
     background = pl.DataFrame(
-        {"chrom": rng.integers(1, 23, others), "position": rng.choice(200_000_000, others, replace=False) + 1}
+        {"chrom": rng.integers(1, 23, others), "position": np.cumsum(rng.integers(1, step, others))}
     ).with_columns(risk_allele=pl.lit("A"), other_allele=pl.lit("G"))
     sites = pl.concat([panel, background], how="diagonal").sort("chrom", "position").with_row_index("row")
     sites = sites.with_columns(id=pl.format("chr{}:{}:{}:{}", "chrom", "position", "other_allele", "risk_allele"))
@@ -55,9 +57,7 @@ def write_fileset(prefix: Path, variants: int, people: int) -> None:
 def compare(folder: Path, variants: int, people: int, *, repeats: int = 5) -> tuple[object, ...]:
     """A row of the table. The last cell is the largest difference between the two programs' total scores."""
     prefix = folder / f"genotypes_{variants}_{people}"
-    if not prefix.with_suffix(".fam").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        write_fileset(prefix, variants, people)
+    write_fileset(prefix, variants, people)
     weights = prefix.with_suffix(".weights")
     command = ["plink2", "--bfile", prefix, "--extract", weights, "--score", weights, "cols=scoresums"]
     command += ["--score-col-nums", "3-11", "--threads", pl.thread_pool_size(), "--memory", 2000, "--out", prefix]
@@ -73,11 +73,13 @@ def compare(folder: Path, variants: int, people: int, *, repeats: int = 5) -> tu
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only the smallest size")
-    sizes = [(1_000_000, 4_000), (1_000_000, 42_256), (10_000_000, 42_256)][: 1 if parser.parse_args().quick else None]
+    sizes = [(1_000_000, 4_000), (1_000_000, 42_256), (10_000_000, 4_000)][: 1 if parser.parse_args().quick else None]
     if not shutil.which("plink2"):
         sys.exit("This benchmark needs plink2 on the PATH.")
     header = ["Variants", "People", "plink2 (s)", "omop-t2d (s)", "Times faster", "With ancestry (s)", "Largest gap"]
-    print_table(header, (compare(DATA, variants, people) for variants, people in sizes))
+    # Not kept between runs: the files are gigabytes to any tool that copies their holes.
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(header, (compare(Path(folder), variants, people) for variants, people in sizes))
 
 
 if __name__ == "__main__":

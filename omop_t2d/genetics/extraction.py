@@ -83,7 +83,7 @@ def read_counts(
         filesets, samples, [match.sources for match in matches] + [sources for _, sources in thirds]
     )
     disagreed = np.zeros(len(counts), dtype=bool)
-    for row in np.flatnonzero(times_read > 1):
+    for row in np.flatnonzero(times_read > 1).tolist():
         is_disputed = counts[row] == _DISPUTED
         disagreed[row] = (is_disputed & in_fit).any()
         counts[row, is_disputed] = MISSING
