@@ -29,7 +29,12 @@ def subtype(number: int) -> str:
 
 
 def level(grouping: str, name: str, position: int | None) -> str:
-    """The colour of a level of any grouping. The bands of a score darken as risk rises."""
+    """The colour of a level of any grouping."""
     if grouping == "hypergraph" and name.isdecimal():
         return subtype(int(name))
-    return AHLQVIST.get(name) or _BANDS[min(position or len(_BANDS), len(_BANDS)) - 1]
+    return AHLQVIST.get(name) or band(position)
+
+
+def band(position: int | None) -> str:
+    """The colour of an ordered level, counted from 1: darker as it rises."""
+    return _BANDS[min(position or len(_BANDS), len(_BANDS)) - 1]

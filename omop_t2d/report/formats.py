@@ -62,3 +62,12 @@ def listed(items: list[str]) -> str:
 def capital(text: str) -> str:
     """The text with a capital first letter, and its other letters as they are."""
     return text[:1].upper() + text[1:]
+
+
+def uncapital(name: str) -> str:
+    """A name as it stands within a sentence.
+
+    >>> uncapital("Age at diagnosis"), uncapital("HbA1c"), uncapital("C-peptide")
+    ('age at diagnosis', 'HbA1c', 'C-peptide')
+    """
+    return name[0].lower() + name[1:] if name[1:3].isalpha() and name[1:3].islower() else name

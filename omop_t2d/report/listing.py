@@ -18,7 +18,7 @@ TONES = {
         ("uncertain", "doubtful", "partly replicated", "not all distinct", "like the null", "low coverage"), "doubtful"
     ),
     **dict.fromkeys(("unstable", "dissolved", "collapsed", "no better than null", "worse", "not balanced"), "bad"),
-    **dict.fromkeys(("not replicated", "not reproduced"), "bad"),
+    **dict.fromkeys(("not replicated", "not reproduced", "may be leakage"), "bad"),
     **dict.fromkeys(("no clear difference", "no clear gain", "no evidence", "no subtypes", "skipped"), "plain"),
 }
 """How a verdict is coloured. The word itself is always shown."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from omop_t2d.biomarkers.tables import FULL_SET
+from omop_t2d.report.formats import uncapital
 
 
 class Names(dict[str, str]):
@@ -114,10 +115,14 @@ def stratum(row: Mapping[str, Any]) -> str:
     return f"{SEXES[row['sex']]}, {HORMONES[row['hormone']]}" if row["hormone"] else SEXES[row["sex"]]
 
 
+def pair(first: str, second: str) -> str:
+    return f"{VARIABLES[first]} and {in_words(second)}"
+
+
 def in_words(text: str) -> str:
     """Text with the biomarkers' column names replaced by their names.
 
     >>> in_words("highest median hba1c_pct and lowest median homa2_b")
     'highest median HbA1c and lowest median HOMA2-B'
     """
-    return re.sub(r"\w+", lambda word: VARIABLES[word[0]], text)
+    return re.sub(r"\w+", lambda word: uncapital(VARIABLES[word[0]]) if word[0] in VARIABLES else word[0], text)

@@ -69,6 +69,7 @@ def write(tables: Tables, folder: Path, *, shareable: bool = False, notice: Sequ
 
 
 def _parts(source: Source) -> list[Part]:
+    """The sections, those with nothing to show last."""
     numbers, parts = Counter[str](), []
     for section in SECTIONS:
         shown, absent = [], []
@@ -79,7 +80,7 @@ def _parts(source: Source) -> list[Part]:
                 numbers[exhibit.kind] += 1
                 shown.append(_build(exhibit, numbers[exhibit.kind], source))
         parts.append(Part(section, shown, _lacking(section, absent, source)))
-    return parts
+    return sorted(parts, key=lambda part: not part.shown)
 
 
 def _build(exhibit: Exhibit, number: int, source: Source) -> Shown:
@@ -118,7 +119,7 @@ def _html(source: Source, parts: Sequence[Part], notice: Sequence[str]) -> str:
             done=[stage["stage"] for stage in stages if stage["status"] != "skipped"],
             settings=source.settings,
             names=names,
-            main_variables=[names.VARIABLES[name] for name in variables_of(source)],
+            main_variables=[names.in_words(name) for name in variables_of(source)],
             supplied_cases=source.row(COHORT_SUMMARY, case_definition="cohort table"),
             saved_centres=source.row(BIOMARKER_SET, is_main=True, verdict="saved centres"),
             as_text=lambda value: json.dumps(value, ensure_ascii=False),

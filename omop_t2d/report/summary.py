@@ -22,11 +22,11 @@ QUESTIONS = (
     Question("Who is in the study?", "cohort", study.cohort),
     Question("How well does the model predict?", "risk", study.prediction, "train"),
     Question("Which subtypes are there?", "subtypes", subtypes.hypergraph_subtypes),
-    Question("Can the subtypes be believed?", "subtypes", subtypes.stability),
+    Question("Are the subtypes stable?", "subtypes", subtypes.stability),
     Question("Do the saved subtypes replicate?", "subtypes", subtypes.replication),
     Question("Do subtypes beat ordinary risk scores?", "outcomes", subtypes.usefulness, "outcomes"),
     Question("Are Ahlqvist's subtypes found?", "biomarkers", subtypes.ahlqvist_subtypes, "biomarkers"),
-    Question("Would they appear with no real groups?", "virtual", subtypes.virtual_subtypes),
+    Question("Do Ahlqvist's subtypes appear in random data?", "virtual", subtypes.virtual_subtypes),
     Question("What do the genetic scores rest on?", "genetics", study.genotypes, "genotypes"),
 )
 

@@ -23,6 +23,7 @@ def environment() -> Environment:
         loader=PackageLoader("omop_t2d.report"),
         autoescape=True,
         undefined=_NotRecorded,
+        finalize=lambda value: f"{value:g}" if isinstance(value, float) else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -32,4 +33,4 @@ def environment() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escaped text, in which what stands in backticks is code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -8,11 +8,12 @@ from omop_t2d.genetics.tables import GENETIC_COVERAGE, GENOTYPE_SUMMARY, TOTAL, 
 from omop_t2d.prediction.tables import MODEL_COVERAGE
 from omop_t2d.report import names
 from omop_t2d.report.answers.answer import Answer
-from omop_t2d.report.formats import capital, listed
+from omop_t2d.report.formats import capital, listed, uncapital
 from omop_t2d.report.source import Row, Source, groups, ordered
 
 BALANCED = 0.1
 """The usual limit on a standardised mean difference."""
+_CHANCE = 0.5
 _INPUTS = names.Names({"ehr": "codes alone", "gene": "SNPs alone", "ehr+gene": "codes and SNPs"})
 
 
@@ -44,7 +45,7 @@ def cohort(source: Source) -> Answer | None:
     worst = gaps.sort("gap", maintain_order=True).row(-1, named=True)
     details.append(
         f"The largest standardised difference left after matching is {worst['gap']:.3f} "
-        f"({names.CHARACTERISTICS[worst['covariate']].split(',')[0]}); the usual limit is {BALANCED}."
+        f"({uncapital(names.CHARACTERISTICS[worst['covariate']])}); the usual limit is {BALANCED}."
     )
     return Answer(headline, details, "balanced" if worst["gap"] < BALANCED else "not balanced")
 
@@ -81,8 +82,11 @@ def prediction(source: Source) -> Answer | None:
     whom = "In this extract's matched study" if coverage else "In people it was not trained on"
     headline = f"{whom}, the hypergraph reaches an AUROC of {_result(fullest, aurocs, source)}."
     details = [f"It reaches {_result(row, aurocs, source)}." for row in others]
-    for row in aurocs.filter(model=RECORD_LENGTH).head(1).iter_rows(named=True):
-        details.append(f"Record length alone, with no code, reaches {source.show.estimate(row, 'value', 3)}.")
+    leaks = False
+    if length := source.row(MODEL_SUMMARY, "value", model=RECORD_LENGTH, metric="auroc"):
+        details.insert(0, f"Record length alone, with no code, reaches {source.show.estimate(length, 'value', 3)}.")
+        leaks = _CHANCE < (fullest["lower"] or 0) <= length["value"]
+        headline += " But record length alone does as well, so this says little about diabetes." * leaks
     if aurocs["model"].n_unique() == 1 and not coverage:
         details.append(
             "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."
@@ -93,13 +97,15 @@ def prediction(source: Source) -> Answer | None:
             "A model can learn that difference, so these figures overstate how well it predicts."
         )
     details += [*known, *["The test is external only if none of these people trained the model."] * bool(coverage)]
-    return Answer(headline, [*details, "Its probabilities rank people; they are not absolute risks."])
+    return Answer(
+        headline, [*details, "Its probabilities rank people; they are not absolute risks."], "may be leakage" * leaks
+    )
 
 
 def _result(row: Row, aurocs: pl.DataFrame, source: Source) -> str:
     """The hypergraph's AUROC on some inputs, and how it stands to the best baseline on them."""
     result = f"{source.show.estimate(row, 'value', 3)} from {_INPUTS[row['modality']]}"
-    if row["lower"] is not None and row["lower"] <= 0.5:
+    if row["lower"] is not None and row["lower"] <= _CHANCE:
         result += ", which may be no better than chance"
     rivals = aurocs.filter(~pl.col("model").is_in([HYPERGRAPH, RECORD_LENGTH]), modality=row["modality"])
     for best in rivals.drop_nulls("value").sort("value", maintain_order=True).tail(1).iter_rows(named=True):

@@ -43,9 +43,11 @@ def hypergraph_subtypes(source: Source) -> Answer | None:
     for row in source.rows(tables.SUBTYPE_SUMMARY, "subtype").iter_rows(named=True):
         top = codes[row["subtype"]].head(_NAMED_CODES).to_dicts() if row["subtype"] in codes else []
         name = f"{names.subtype(row['subtype'])} · {source.show.percent(row['share'])}"
-        items.append(Item(colours.subtype(row["subtype"]), name, "; ".join(map(names.concept, top))))
+        items.append(
+            Item(colours.subtype(row["subtype"]), name, "; ".join(map(names.concept, top)) or "No code is listed.")
+        )
     inputs = "codes and SNPs" if found["basis"] == "ehr+gene" else "codes"
-    headline = f"The model sorts {source.people(found['people'], 'cases')} into {source.show.count(found['subtypes'])} subtypes, by their {inputs}"
+    cases, count = source.people(found["people"], "cases"), source.show.count(found["subtypes"])
     supported = found["supported_subtypes"]
     if found["automatic"]:
         number = "Their number was chosen from the data."
@@ -53,8 +55,8 @@ def hypergraph_subtypes(source: Source) -> Answer | None:
         number = "Their number was set in advance."
     else:
         number = f"Their number was set in advance; the data support {'none' if supported == 1 else supported}."
-    caution = "" if found["verdict"] == "stable" else ", but they do not pass every test"
-    return Answer(f"{headline}{caution}.", [number], items=items)
+    caution = "" if found["verdict"] == "stable" else ", which do not pass every test"
+    return Answer(f"By their {inputs}, {cases} are sorted into {count} subtypes{caution}.", [number], items=items)
 
 
 def stability(source: Source) -> Answer | None:
@@ -94,7 +96,7 @@ def ahlqvist_subtypes(source: Source) -> Answer | None:
     people = source.people((source.row(biomarker.BIOMARKER_SET, **main) or {}).get("people"), "people")
     parts = [f"{row['subtype']} {source.show.percent(row['share'])}" for row in shares.iter_rows(named=True)]
     details = [f"Clustering {people} on {names.VARIABLE_SETS[source.main_set]} gives {listed(parts)}."] * bool(parts)
-    tests = source.rows(biomarker.BIOMARKER_STRUCTURE, "verdict", **main)
+    tests = source.rows(biomarker.BIOMARKER_STRUCTURE, **main).filter(pl.col("verdict").str.ends_with("the null"))
     if len(tests):
         tighter = len(tests.filter(verdict="tighter than the null"))
         details.append(
@@ -117,8 +119,9 @@ def virtual_subtypes(source: Source) -> Answer | None:
         name: part.filter(verdict="not reproduced")["subtype"].to_list() for name, part in groups(rows, "data_set")
     }
     whole = sum(not subtypes for subtypes in lacking.values())
-    headline = f"All four subtypes appear in {whole or 'none'} of {len(lacking)} sets of virtual patients, which have no groups."
-    return Answer(headline, [f"{names.data_set(name)} lacks {listed(each)}." for name, each in lacking.items() if each])
+    headline = f"All four subtypes appear in {whole or 'none'} of {len(lacking)} sets of virtual patients."
+    details = [f"{names.data_set(name)} lacks {listed(each)}." for name, each in lacking.items() if each]
+    return Answer(headline, ["Each set is drawn from one distribution, with no groups in it.", *details])
 
 
 def usefulness(source: Source) -> Answer | None:
@@ -133,17 +136,31 @@ def usefulness(source: Source) -> Answer | None:
         summary = source.rows(ENDPOINT_SUMMARY)
         notes = [f"{capital(note)}." for note in distinct(summary, "note")]
         return Answer("There are too few events, or too little data, to tell.", notes) if len(summary) else None
-    better, worse, adds = (alone == "better").sum(), (alone == "worse").sum(), (added == "adds").sum()
-    opening = "Yes" if better == len(alone) else "Sometimes" if better or adds else "No"
-    headline = (
-        f"{opening}. Alone, subtypes are clearly better in {better or 'none'} of {len(alone)} "
-        f"comparison{'s' * (len(alone) > 1)} and worse in {worse or 'none'}."
-    )
-    headline += f" On top of a score, they add something in {adds or 'none'} of {len(added)}." * bool(len(added))
-    details = ["The intervals are not corrected for the number of comparisons."]
+    details = ["The intervals are not corrected for the number of comparisons."] * (len(alone) > 1)
     if "age_sex" in rows["comparator"]:
         details.append("Where no score could be worked out, age and sex stand in for it.")
-    return Answer(headline, details, table=_verdicts(rows, source))
+    return Answer(_tally(alone.to_list(), added.to_list()), details, table=_verdicts(rows, source))
+
+
+def _tally(alone: list[str], added: list[str]) -> str:
+    """The verdicts of subtypes against a score, and on top of it, in two sentences.
+
+    >>> _tally(["worse"], ["no clear gain"])
+    'No. Alone they do worse; on top of a score they add nothing clear.'
+    """
+    better, worse, adds = alone.count("better"), alone.count("worse"), added.count("adds")
+    if wins := max(better, adds):
+        opening = "Yes" if better == len(alone) else "In part" if 2 * wins >= len(alone) else "Seldom"
+    else:
+        opening = "No" if worse else "Not clearly"
+
+    def often(count: int, verdicts: list[str]) -> str:
+        return f" in {count} of {len(verdicts)} comparisons" * (len(verdicts) > 1)
+
+    results = [word + often(alone.count(word), alone) for word in ("better", "worse") if word in alone]
+    first = f"do {listed(results).replace(' comparisons and', ' and')}" if results else "are not clearly different"
+    second = f"something{often(adds, added)}" if adds else "nothing clear"
+    return f"{opening}. Alone they {first}{f'; on top of a score they add {second}' * bool(added)}."
 
 
 def _verdicts(rows: pl.DataFrame, source: Source) -> Listing:

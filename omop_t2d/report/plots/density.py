@@ -88,7 +88,9 @@ def density_grid(
                 drawn += _draw(axes, dashed[title], x, y, 0.8, fill=0, linewidths=1, linestyles="dashed")
             else:
                 drawn += _draw(axes, cloud, x, y, 0.5, fill=0.3, linewidths=0)
-            axes.set(ylabel=names.MEASURES[y], title="" if column else title)
+            axes.set(
+                ylabel="" if column and y == pairs[column - 1][1] else names.MEASURES[y], title="" if column else title
+            )
         stack[-1].set_xlabel(names.MEASURES[x])
         _share_scales(stack, np.concatenate(drawn))
     return chart

@@ -26,7 +26,7 @@ class Curve(NamedTuple):
 def survival_curves(
     groupings: Mapping[str, Sequence[Curve]], *, count: Callable[[int | None], str], steps: bool
 ) -> Chart:
-    """A panel for each grouping. Without `steps`, the days are taken to be far apart, and are joined by straight lines."""
+    """A panel for each grouping. Without `steps`, the days are taken to be far apart, and joined by straight lines."""
     under = 0.65 + _LINE * max(map(len, groupings.values()))
     columns = min(3, max(2, len(groupings)))
     chart, grid = panels(
@@ -64,4 +64,4 @@ def _numbers_at_risk(axes: Axes, curves: Sequence[Curve], count: Callable[[int |
         axes.text(-0.35, y, shorten(curve.label, 9), **edge)
         at_risk = dict(curve.rows.select("days", "at_risk").rows())
         for day in ticks:
-            axes.text(day, y, count(at_risk.get(day)), ha="center", color=MUTED, **under)
+            axes.text(day, y, count(at_risk[day]) if day in at_risk else "", ha="center", color=MUTED, **under)

@@ -14,7 +14,7 @@ from omop_t2d.report.source import Row, Source, distinct, groups
 
 SECTION = Section(
     "biomarker-checks",
-    "Are the clusters real?",
+    "Biomarker checks",
     "biomarkers",
     "k-means returns four clusters from any data. These checks ask whether the biomarkers fall into four groups of "
     "their own accord, and whether the same clusters come back.",
@@ -42,8 +42,8 @@ def biomarker_elbow(rows: pl.DataFrame, source: Source) -> Chart:
     "biomarker_structure",
     "The four clusters against data with no groups",
     main_rows_of(tables.BIOMARKER_STRUCTURE, "sex", "null_model"),
-    caption="The share of variance left within four clusters, here and in simulated data that have the same correlations "
-    "and no groups. The copula is the harder test, as it also keeps each variable's own shape.",
+    caption="The share of variance left within four clusters, here and in simulated data that have the same "
+    "correlations and no groups. The copula is the harder test, as it also keeps each variable's own shape.",
     absent="the test was turned off, or saved centres were used",
 )
 def biomarker_structure(rows: pl.DataFrame, source: Source) -> Listing:
@@ -51,7 +51,7 @@ def biomarker_structure(rows: pl.DataFrame, source: Source) -> Listing:
     columns: dict[str, Column] = {
         "Clustered": names.stratum,
         "People": "people",
-        "Left within": lambda row: show.number(row["unexplained"], 3),
+        "Variance within": lambda row: show.number(row["unexplained"], 3),
         "With no groups": lambda row: show.estimate(
             row | {"lower": row["null_lower"], "upper": row["null_upper"]}, "null_mean", 3
         ),
@@ -161,7 +161,7 @@ def biomarker_correlations(rows: pl.DataFrame, source: Source) -> Listing:
         return lambda row: source.show.number(found.get((row["x"], row["y"], sex)))
 
     columns: dict[str, Column] = {
-        "Variables": lambda row: f"{names.VARIABLES[row['x']]} and {names.VARIABLES[row['y']]}",
+        "Variables": lambda row: names.pair(row["x"], row["y"]),
         **{names.SEXES[sex]: column(sex) for sex in distinct(rows, "sex")},
     }
     return tabulate(rows.unique(["x", "y"], maintain_order=True), source.show, columns)

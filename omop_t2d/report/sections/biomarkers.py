@@ -1,6 +1,7 @@
 """Ahlqvist's subtypes: who has one, and what they look like."""
 
 from itertools import combinations
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -114,19 +115,21 @@ def biomarker_criteria(rows: pl.DataFrame, source: Source) -> Listing:
     "biomarker_3d",
     "The subtypes in three variables",
     people_of,
-    caption=f"The same people from two sides, at most {_MOST_POINTS:,} of them. One cloud with a subtype at each "
-    "corner means that the subtypes are regions of a continuum, and not separate groups.",
+    caption=f"The same people from two sides, at most {_MOST_POINTS:,} of them, without the highest 0.5% of each "
+    "variable. One cloud with a subtype at each corner means that the subtypes are regions of a continuum, and not "
+    "separate groups.",
     paper="Aoki, Fig 3",
     absent="nobody has a subtype",
 )
 def biomarker_3d(rows: pl.DataFrame, source: Source) -> Chart:
     variables = variables_of(source) if len(variables_of(source)) == 3 else tables.VARIABLE_SETS["age_hba1c_ir"]
-    shown = rows.gather_every(-(-len(rows) // _MOST_POINTS))
+    usual = rows.filter(pl.col(name) <= pl.col(name).quantile(0.995, "higher") for name in variables)
+    shown = usual.gather_every(max(1, ceil(len(usual) / _MOST_POINTS)))
     fills = [colours.AHLQVIST.get(subtype, colours.FAINT) for subtype in shown["subtype"]]
-    margins = {"left": 0.2, "right": 0.35, "top": 0, "bottom": 0.25, "across": 0.55}
+    margins = {"left": 0.4, "right": 0.4, "top": 0, "bottom": 0.25, "across": 0.4}
     chart, views = panels(2, height=3, key=SUBTYPE_KEY, projection="3d", **margins)  # type: ignore[arg-type]
     axes: Any
-    for axes, azimuth in zip(views, (-55, 35), strict=True):
+    for axes, azimuth in zip(views, (35, -55), strict=True):
         points = shown.select(variables).to_numpy().T
         axes.scatter(*points, c=fills, s=5, linewidths=0, alpha=0.75, depthshade=False, rasterized=True)
         axes.view_init(elev=20, azim=azimuth)
@@ -158,8 +161,8 @@ def biomarker_densities(rows: pl.DataFrame, source: Source) -> Chart:
     "biomarker_sankey",
     "Do fewer variables give the same subtypes?",
     rows_of(tables.BIOMARKER_FLOW, "variable_set", "full_subtype", "subtype", "people"),
-    caption="People flow from their subtype under all five variables, on the left, to that under the reduced set, on the "
-    "right. A band that crosses is people who change subtype.",
+    caption="People flow from their subtype under all five variables, on the left, to that under the reduced set, on "
+    "the right. A band that crosses is people who change subtype.",
     paper="Aoki, Fig 4",
     absent="nobody was clustered on both the full set of variables and a reduced one",
 )

@@ -81,7 +81,8 @@ def _described(row: Row | None, show: Formats) -> Cell:
     "balance",
     "Balance before and after matching",
     rows_of(tables.BALANCE, "covariate", "smd_before"),
-    caption="Matching has worked for a characteristic when its filled point lies in the shaded band, within 0.1 of zero.",
+    caption="Matching has worked for a characteristic when its filled point lies in the shaded band, within 0.1 of "
+    "zero.",
     absent=_NOBODY_ELIGIBLE,
 )
 def balance(rows: pl.DataFrame, source: Source) -> Chart:
@@ -116,6 +117,7 @@ def propensity(rows: pl.DataFrame, source: Source) -> Chart:
     key = {name: swatch(colours.ARMS[is_case]) for is_case, name in _ARMS.items()}
     chart, sides = panels(len(_SAMPLES), height=1.9, key=key)
     sides[1].sharex(sides[0])
+    sides[1].sharey(sides[0])
     for axes, (sample, title) in zip(sides, _SAMPLES.items(), strict=True):
         for is_case, bins in groups(rows.filter(sample=sample), "is_case"):
             edges = bins.select("lower", "upper").to_numpy().repeat(2, axis=1).ravel()

@@ -6,7 +6,7 @@ from omop_t2d.biomarkers.tables import SUBTYPES
 from omop_t2d.outcomes import tables
 from omop_t2d.report import colours, names
 from omop_t2d.report.exhibit import Section, Select, main_rows_of, rows_of
-from omop_t2d.report.formats import Formats, capital
+from omop_t2d.report.formats import Formats, capital, listed
 from omop_t2d.report.listing import Column, Listing, tabulate
 from omop_t2d.report.plots.canvas import Chart
 from omop_t2d.report.plots.forest import Estimate, forest
@@ -25,6 +25,7 @@ SECTION = Section(
 )
 _MODEL = ("endpoint", "grouping")
 _EACH_ENDPOINT = ("endpoint", names.ENDPOINTS)
+_FEWEST_AT_RISK = 10
 _TOO_FEW = "no endpoint has enough events"
 
 
@@ -80,8 +81,8 @@ def endpoints(rows: pl.DataFrame, source: Source) -> Listing:
     "concordance_gain",
     "Do subtypes beat, or add to, an ordinary score?",
     rows_of(tables.CONCORDANCE_DIFFERENCE, *_MODEL, "comparator", "comparison", "difference", headline=True),
-    caption="A filled point sets the subtypes against the score, each alone. A hollow one is what the subtypes add to a "
-    "model that already has the score, age and sex. Only an interval wholly right of the line favours the subtypes.",
+    caption="A filled point sets the subtypes against the score, each alone. A hollow one is what the subtypes add to "
+    "a model that already has the score, age and sex. Only an interval wholly right of the line favours the subtypes.",
     absent=_TOO_FEW,
 )
 def concordance_gain(rows: pl.DataFrame, source: Source) -> Chart:
@@ -105,8 +106,8 @@ def concordance_gain(rows: pl.DataFrame, source: Source) -> Chart:
     "concordance",
     "Concordance of every grouping",
     rows_of(tables.CONCORDANCE, *_MODEL, "value"),
-    caption="Groupings can cover different people, so read their order with care: the figure above compares them on the "
-    "same people. A continuous model takes the subtypes' own inputs without clustering them.",
+    caption="Groupings can cover different people, so read their order with care: the figure above compares them on "
+    "the same people. A continuous model takes the subtypes' own inputs without clustering them.",
     absent=_TOO_FEW,
 )
 def concordance(rows: pl.DataFrame, source: Source) -> Chart:
@@ -136,7 +137,8 @@ def _ratio(row: Row, show: Formats) -> str:
     "hazard_ratios",
     "Hazard ratios",
     _main(tables.HAZARD_RATIO, "hazard_ratio", "level"),
-    caption="Cox models of each grouping alone, with no adjustment for age or sex. A hollow point is the reference level.",
+    caption="Cox models of each grouping alone, with no adjustment for age or sex. A hollow point is the reference "
+    "level.",
     paper="Aoki, Fig 9",
     absent=_TOO_FEW,
     each=_EACH_ENDPOINT,
@@ -154,11 +156,8 @@ def hazard_ratios(rows: pl.DataFrame, source: Source) -> Chart:
     }
     chart = forest(blocks, header=["Events / people", "Ratio (95% interval)"], axis="Hazard ratio", guide=1, log=True)
     doubtful = source.rows(tables.PROPORTIONAL_HAZARDS, endpoint=rows["endpoint"][0], verdict="doubtful")["grouping"]
-    chart.notes += [
-        f"The ratios for {names.GROUPINGS[grouping]} seem to change over time, so read them as averages."
-        for grouping in distinct(rows, "grouping")
-        if grouping in doubtful
-    ]
+    if changing := [names.GROUPINGS[grouping] for grouping in distinct(rows, "grouping") if grouping in doubtful]:
+        chart.notes.append(f"The ratios for {listed(changing)} seem to change over time, so read them as averages.")
     return chart
 
 
@@ -166,7 +165,8 @@ def hazard_ratios(rows: pl.DataFrame, source: Source) -> Chart:
     "kaplan_meier",
     "Kaplan-Meier curves",
     _main(tables.SURVIVAL_CURVE, "survival", "level", "days", "survival"),
-    caption="Shading is the 95% interval. The vertical axis need not start at zero.",
+    caption=f"Shading is the 95% interval. A curve stops when under {_FEWEST_AT_RISK} people are left at risk. The "
+    "vertical axis need not start at zero.",
     absent=_TOO_FEW,
     each=_EACH_ENDPOINT,
 )
@@ -174,7 +174,8 @@ def kaplan_meier(rows: pl.DataFrame, source: Source) -> Chart:
     def curve(points: pl.DataFrame) -> Curve:
         row = points.row(0, named=True)
         colour = colours.level(row["grouping"], row["level"], row["position"])
-        return Curve(capital(row["level"]), colour, points.sort("days"))
+        enough = (pl.col("at_risk") >= _FEWEST_AT_RISK).fill_null(True) | (pl.col("days") == pl.min("days"))
+        return Curve(capital(row["level"]), colour, points.sort("days").filter(enough))
 
     groupings = {
         names.GROUPINGS[grouping]: [curve(points) for _, points in groups(part, "level")]

@@ -17,8 +17,8 @@ SECTION = Section(
     "risk",
     "Risk model",
     "train",
-    "Every model is scored on the same people, whom none was trained on. An AUROC of 0.5 is chance and 1 is perfect. "
-    "Record length alone sees no code: a model that does little better has learned who visits the doctor.",
+    "Every model is scored on the same test people. An AUROC of 0.5 is chance and 1 is perfect. Record length alone "
+    "sees no code: it shows how much of a result could come from how often people see a doctor.",
 )
 _FIT = ("model", "modality")
 _NO_BASELINES = "the baselines have not been fitted (`omop-t2d compare` fits them)"
@@ -73,8 +73,9 @@ def _modality(row: Row) -> str:
     "auroc_difference",
     "The hypergraph against each baseline",
     rows_of(tables.MODEL_DIFFERENCE, *_FIT, "difference", metric="auroc"),
-    caption="Right of the dashed line the hypergraph is ahead. An interval that crosses the line leaves the order open. "
-    "Both models are scored on the same resamples, so this is a sharper test than comparing their own intervals.",
+    caption="Right of the dashed line the hypergraph is ahead. An interval that crosses the line leaves the order "
+    "open. Both models are scored on the same resamples, so this is a sharper test than comparing their own "
+    "intervals.",
     absent=_NO_BASELINES,
 )
 def auroc_difference(rows: pl.DataFrame, source: Source) -> Chart:
@@ -98,8 +99,9 @@ def auroc_difference(rows: pl.DataFrame, source: Source) -> Chart:
     "model_curves",
     "ROC, precision-recall and calibration curves",
     rows_of(tables.MODEL_CURVE, *_FIT, "curve", "x", "y"),
-    caption="Higher is better in the first two columns. In the third, a point is a tenth of the people, and a calibrated "
-    "model follows the diagonal. That is calibration to the matched sample: the probabilities are not absolute risks.",
+    caption="Higher is better in the first two columns. In the third, a point is a tenth of the people, and a "
+    "calibrated model follows the diagonal. That is calibration to the matched sample: the probabilities are not "
+    "absolute risks.",
     absent="there were too few matched cases to test on",
 )
 def model_curves(rows: pl.DataFrame, source: Source) -> Chart:

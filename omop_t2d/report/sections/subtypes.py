@@ -21,14 +21,16 @@ SECTION = Section(
 )
 NO_SUBTYPES = "this run found no subtypes of its own"
 _CODES_DRAWN = 8
+_MOST_LEVELS = 10
 
 
 @SECTION.figure(
     "subtype_stability",
     "Size and stability of each subtype",
     rows_of(tables.SUBTYPE_STABILITY, "subtype", "perturbation", "jaccard"),
-    caption="The clustering was repeated with other seeds and on resampled people. A point is the subtype's mean overlap "
-    "with its match in those refits, and its line runs to the worst refit. It is stable right of the dashed line.",
+    caption="The clustering was repeated with other seeds and on resampled people. A point is the subtype's mean "
+    "overlap with its match in those refits, and its line runs to the worst refit. It is stable right of the dashed "
+    "line.",
     absent=NO_SUBTYPES,
 )
 def stability(rows: pl.DataFrame, source: Source) -> Chart:
@@ -38,7 +40,7 @@ def stability(rows: pl.DataFrame, source: Source) -> Chart:
     for y, subtype in enumerate(subtypes):
         share, people = (summary.get(subtype, {}).get(column) for column in ("share", "people"))
         sizes.barh(y, share or 0, 0.65, color=colours.subtype(subtype))
-        sizes.text(share or 0, y, f"  {source.show.count(people)}", va="center_baseline", size=7.5)
+        sizes.annotate(source.show.count(people), (share or 0, y), (3, -2.5), textcoords="offset points", size=7.5)
     label_rows(sizes, [names.subtype(subtype) for subtype in subtypes])
     sizes.set(title="Size", xlabel="Share of cases", xlim=(0, 1.3 * sizes.get_xlim()[1]))
     sizes.xaxis.set_major_formatter("{x:.0%}")
@@ -64,7 +66,7 @@ def stability(rows: pl.DataFrame, source: Source) -> Chart:
 )
 def subtype_count(rows: pl.DataFrame, source: Source) -> Chart:
     key = {"Supported": swatch(colours.ACCENT), "Not supported": swatch(colours.FAINT)}
-    chart, (axes,) = panels(height=1.5, key=key, left=1.8, right=1.5, top=0.05)
+    chart, (axes,) = panels(height=1.5, key=key, left=1.8, right=1.5, top=0.05, bottom=0.55)
     fills = [colours.ACCENT if supported else colours.FAINT for supported in rows["supported"]]
     axes.bar(rows["subtypes"].to_list(), rows["separation"].to_list(), 0.6, color=fills)
     for needed in distinct(rows, "separation_needed"):
@@ -74,7 +76,6 @@ def subtype_count(rows: pl.DataFrame, source: Source) -> Chart:
     ]
     axes.set_xticks(rows["subtypes"].to_list(), labels)
     axes.set(xlabel="Number of subtypes", ylabel="Separation, standard errors")
-    axes.xaxis.labelpad = 0
     few_ticks(axes.yaxis)
     return chart
 
@@ -105,8 +106,8 @@ def _subtype(row: Row) -> str:
     "subtype_codes",
     "The codes that set each subtype apart",
     rows_of(tables.SUBTYPE_CODE, "subtype", "prevalence"),
-    caption="A bar is the share of the subtype who had the code before diagnosis; the marks are the share of other cases "
-    "and of controls. These codes formed the subtypes, so a gap describes a subtype and does not prove it.",
+    caption="A bar is the share of the subtype who had the code before diagnosis; the marks are the share of other "
+    "cases and of controls. These codes formed the subtypes, so a gap describes a subtype and does not prove it.",
     paper="Zhang, Table 3",
     absent=NO_SUBTYPES,
 )
@@ -159,8 +160,8 @@ def subtype_code_list(rows: pl.DataFrame, source: Source) -> Listing:
     "code_map",
     "Map of code clusters",
     rows_of(tables.CODE_CLUSTER, "cluster", "x", "y"),
-    caption="Each point is a code, not a person. Codes that the model treats alike lie close together; the axes have no "
-    "unit. The commonest code of each cluster is named.",
+    caption="Each point is a code, not a person. Codes that the model treats alike lie close together; the axes have "
+    "no unit. The commonest code of each cluster is named.",
     paper="Zhang, Figure 1",
     absent=NO_SUBTYPES,
 )
@@ -186,6 +187,10 @@ def subtype_profile(rows: pl.DataFrame, source: Source) -> Listing:
     rows = pl.concat([rows, ancestry.with_columns(characteristic=pl.lit("ancestry"))], how="diagonal")
     is_flag = pl.col("level").is_in(["true", "false"]).any().over("characteristic")
     rows = rows.filter(~is_flag | (pl.col("level") == "true"))
+    size = pl.sum("people").over("characteristic", "level")
+    common = rows.with_columns(size=size).filter(
+        pl.col("size").rank("dense", descending=True).over("characteristic") <= _MOST_LEVELS
+    )
     found = {(row["characteristic"], row["level"], row["subtype"]): row for row in rows.iter_rows(named=True)}
 
     def column(subtype: int) -> Column:
@@ -194,12 +199,14 @@ def subtype_profile(rows: pl.DataFrame, source: Source) -> Listing:
     def has_levels(row: Row) -> bool:
         return row["level"] not in (None, "true")
 
-    lines = sorted(rows.unique(["characteristic", "level"], maintain_order=True).to_dicts(), key=has_levels)
+    lines = sorted(common.unique(["characteristic", "level"], maintain_order=True).to_dicts(), key=has_levels)
     columns: dict[str, Column] = {
         "Characteristic": lambda row: capital(row["level"]) if has_levels(row) else _characteristic(row),
         **{names.subtype(subtype): column(subtype) for subtype in sorted(distinct(rows, "subtype"))},
     }
-    return tabulate(lines, source.show, columns, heading=lambda row: _characteristic(row) * has_levels(row))
+    listing = tabulate(lines, source.show, columns, heading=lambda row: _characteristic(row) * has_levels(row))
+    listing.notes.extend(["Of a long list of categories, only the commonest are shown."] * (len(common) < len(rows)))
+    return listing
 
 
 def _characteristic(row: Row) -> str:

@@ -9,6 +9,7 @@ from omop_t2d.report.listing import Cell, Column, Listing, tabulate, verdict
 from omop_t2d.report.plots.boxes import SUBTYPE_KEY, box_plots
 from omop_t2d.report.plots.canvas import Chart
 from omop_t2d.report.plots.density import density_grid, sampled
+from omop_t2d.report.plots.elbow import elbow_curves
 from omop_t2d.report.sections.biomarkers import ELLIPSES, FULL_PAIRS, cloud_of, pairs_of, variables_of
 from omop_t2d.report.source import Row, Source, distinct, groups
 
@@ -34,8 +35,8 @@ def _data_set(row: Row) -> str:
     "virtual_reproduction",
     "Which subtypes appear without any groups",
     rows_of(tables.VIRTUAL_REPRODUCTION, "data_set", "subtype"),
-    caption="Each set was drawn and clustered many times. A subtype counts as reproduced if it meets Aoki's criterion in "
-    "more than half of the draws.",
+    caption="Each set was drawn and clustered many times. A subtype counts as reproduced if it meets Aoki's criterion "
+    "in more than half of the draws.",
 )
 def virtual_reproduction(rows: pl.DataFrame, source: Source) -> Listing:
     found = {(row["data_set"], row["subtype"]): row for row in rows.iter_rows(named=True)}
@@ -66,7 +67,7 @@ def virtual_parameters(rows: pl.DataFrame, source: Source) -> Listing:
     for row in rows.iter_rows(named=True):
         lines.setdefault(("Mean (SD)", names.MEASURES[row["variable"]]), {})[row["data_set"]] = source.show.spread(row)
     for row in pairs.filter(pl.col("variable") < pl.col("other")).iter_rows(named=True):
-        line = "Correlation of logarithms", f"{names.VARIABLES[row['variable']]} and {names.VARIABLES[row['other']]}"
+        line = "Correlation of logarithms", names.pair(row["variable"], row["other"])
         lines.setdefault(line, {})[row["data_set"]] = source.show.number(row["log_correlation"])
     table = [dict.fromkeys(sets, "") | cells | {"kind": kind, "label": label} for (kind, label), cells in lines.items()]
     columns = {"Variable": "label"} | {names.data_set(name): name for name in sets}
@@ -99,6 +100,18 @@ def _grouped_by_set(rows: pl.DataFrame) -> pl.DataFrame:
 def virtual_densities(rows: pl.DataFrame, source: Source) -> Chart:
     clouds = {names.data_set(name): sampled(part) for name, part in groups(rows, "data_set")}
     return density_grid(clouds, FULL_PAIRS, SUBTYPE_KEY)
+
+
+@SECTION.figure(
+    "virtual_elbow",
+    "Elbow and silhouette of virtual patients",
+    rows_of(tables.VIRTUAL_ELBOW, "data_set", "clusters"),
+    caption="This is how the curves look when there are no groups. Set them beside those of the real people.",
+    paper="Aoki, S4 Fig",
+)
+def virtual_elbow(rows: pl.DataFrame, source: Source) -> Chart:
+    sets = enumerate(groups(rows, "data_set"), start=1)
+    return elbow_curves({names.data_set(name): (part, {"color": colours.band(place)}) for place, (name, part) in sets})
 
 
 def _with_counterparts(real: pl.DataFrame, virtual: pl.DataFrame) -> pl.DataFrame:
