@@ -16,12 +16,13 @@ from omop_t2d.engines.engine import Engine
 from omop_t2d.errors import DataError, UsageError
 from omop_t2d.tabular.columns import known_names
 from omop_t2d.tabular.header import plain_name
-from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, describe_file, label
+from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, describe_file, has_rows, label
 
 MAX_FILES = 200_000
 RESULTS_FILE = "results.duckdb"
 RESULTS_FOLDERS = ("model", "export", "figures", "synthetic")
 UNFINISHED_DOWNLOAD = (".gstmp", ".crdownload", ".part")
+NOT_A_TABLE = re.compile(r"readme|licen[cs]e|\.(?!csv|tsv|txt|tab|psv)[a-z]+\.gz$")
 KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))
 UNREAD_FORMAT = re.compile(r"\.(xlsx?|sas7bdat|dta|rds|feather|arrow|avro|orc|jsonl?|pkl|(\w+\.)?(zip|zst|bz2|xz))")
 
@@ -32,11 +33,6 @@ class Found:
 
     shape: str
     sources: list[Source] = field(default_factory=list)
-
-    @property
-    def has_rows(self) -> bool:
-        """False if the headers show that there are none."""
-        return any(not isinstance(source, TextFile) or source.has_rows for source in self.sources)
 
 
 class Inventory:
@@ -82,7 +78,7 @@ class Inventory:
         """The one copy of each table."""
         tables = {}
         for table, copies in self._copies.items():
-            filled = [copy for copy in copies.values() if copy.has_rows]
+            filled = [copy for copy in copies.values() if any(map(has_rows, copy.sources))]
             if len(filled) > 1:
                 first, second = (label(copy.sources[0]) for copy in filled[:2])
                 raise DataError(
@@ -165,7 +161,7 @@ def _table_folder(path: Path, root: Path) -> Path | None:
 
 def _describe(path: Path, table: str | None) -> Source | None:
     """A file's header. Passing over a table would give a wrong cohort, so only what cannot be one is passed over."""
-    if table is None and re.search(r"\.(vcf|tar|bgen|bed|bim|pvar)\.|readme|licen[cs]e", path.name.lower()):
+    if table is None and NOT_A_TABLE.search(path.name.lower()):
         return None
     source = describe_file(path, KNOWN_NAMES)
     headless = isinstance(source, TextFile) and sum(bool(re.fullmatch(r"-?\d+", name)) for name in source.names) > 1
@@ -181,7 +177,8 @@ def _marked_table(source: Source) -> str | None:
         return "concept"
     if {"ancestor_concept_id", "descendant_concept_id"} <= columns:
         return "concept_ancestor"
-    if any("_era_" in column for column in columns):
+    # Eras share the marks of events, and the Workbench's table of neighbourhoods shares those of `observation`.
+    if any("_era_" in column for column in columns) or {"zip_code", "observation_datetime"} <= columns:
         return None
     marked = [table for table in TABLES.values() if columns.intersection(table.marks)]
     if "person_id" not in columns:

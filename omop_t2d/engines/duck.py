@@ -78,10 +78,10 @@ class DuckDBEngine:
 
     def scan_text(self, name: str, paths: Sequence[Path], layout: TextLayout) -> None:
         columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(layout.width))
-        quote = literal('"' if layout.quoted else "")
+        quote, escape = literal('"' if layout.escape else ""), literal(layout.escape)
         options = (
             f"auto_detect = false, header = false, hive_partitioning = false, columns = {{{columns}}}, "
-            f"skip = {layout.skip}, delim = {literal(layout.delimiter)}, quote = {quote}, escape = {quote}, "
+            f"skip = {layout.skip}, delim = {literal(layout.delimiter)}, quote = {quote}, escape = {escape}, "
             f"compression = {literal(layout.compression)}, nullstr = ['', 'NA', 'NULL', '\\N']"
         )
         self._scan(name, "read_csv", paths, options)
@@ -116,8 +116,10 @@ class DuckDBEngine:
             yield
         except MISTAKES_IN_SQL:
             raise
-        except duckdb.InterruptException:
-            raise KeyboardInterrupt from None
+        except (duckdb.InterruptException, RuntimeError) as error:
+            if "interrupt" in str(error).lower():
+                raise KeyboardInterrupt from None
+            raise
         except duckdb.Error as error:
             if self._spill.name in str(error) or "temp_directory_size" in str(error):
                 raise DataError(

@@ -26,7 +26,8 @@ class TextLayout:
     skip: int
     """The lines above the first row of data."""
     width: int
-    quoted: bool
+    escape: str
+    """What comes before a quote mark inside a quoted cell. If nothing, quote marks are ordinary characters."""
     compression: str
 
 

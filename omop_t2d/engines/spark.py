@@ -16,6 +16,7 @@ from omop_t2d.engines.engine import ReadError, TextLayout, identifier
 from omop_t2d.errors import DataError, UsageError
 from omop_t2d.settings import Resources
 
+GLOB_CHARACTER = re.compile(r"[][{}*?\\]")
 BROADCAST_CELLS = 2_000_000
 SEMANTICS = {
     "spark.sql.session.timeZone": "UTC",
@@ -71,8 +72,13 @@ class SparkEngine:
         if partitioned:
             top = [folder for folder in paths[0].parents if "=" in folder.name][-1]
             reader = reader.option("basePath", f"file:{top.parent}")
-        with _plain_errors():
-            frame = reader.parquet(*("file:" + re.sub(r"([][{}*?\\])", r"\\\1", str(path)) for path in paths))
+        try:
+            with _plain_errors():
+                frame = reader.parquet(*("file:" + GLOB_CHARACTER.sub(r"\\\g<0>", str(path)) for path in paths))
+        except AnalysisException as error:
+            raise DataError(
+                f"Spark cannot read {paths[0]} ({error.getCondition()}). Convert it, or use DuckDB."
+            ) from None
         # pandas writes times in nanoseconds, which Spark can read only as integers.
         for column, stored in pl.scan_parquet(paths[0], glob=False).collect_schema().items():
             if stored == pl.Datetime and dict(frame.dtypes)[column] == "bigint":
@@ -87,13 +93,12 @@ class SparkEngine:
     def catalogue(self, database: str) -> dict[tuple[str, str], str]:
         if Path(database).is_file():
             raise UsageError(f"Spark cannot read the DuckDB file {database}. Export it as Parquet, or use DuckDB.")
-        if not self.session.catalog.databaseExists(database):
-            raise UsageError(f"There is no folder, file or Spark database {database}.")
+        try:
+            tables = self.session.sql(f"SHOW TABLES IN {database}").where("NOT isTemporary").collect()
+        except AnalysisException:
+            raise UsageError(f"There is no folder, file or Spark database {database}.") from None
         prefix = ".".join(map(identifier, database.split(".")))
-        tables = self.session.catalog.listTables(database)
-        return {
-            (database, table.name): f"{prefix}.{identifier(table.name)}" for table in tables if not table.isTemporary
-        }
+        return {(database, table.tableName): f"{prefix}.{identifier(table.tableName)}" for table in tables}
 
     def close(self) -> None:
         if self._owned:

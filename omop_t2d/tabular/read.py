@@ -40,6 +40,8 @@ def read_table(
     require(source, wanted, [[name] for name in required] or [list(wanted)])
     names = list(wanted if keep_absent else locate(source, wanted))
     with closing(DuckDBEngine(Resources(threads=pl.thread_pool_size()))) as engine:
+        # This optimiser takes time in the square of the number of columns, and a table of genotypes has thousands.
+        engine.connection.execute("SET disabled_optimizers = 'common_subexpressions'")
         load(engine, "typed", [source], {name: wanted[name] for name in names}, settings or FileSettings())
         table = engine.fetch("SELECT * FROM typed")
     narrowed = table.cast({name: columns[name] for name in names}, strict=False)

@@ -36,8 +36,10 @@ def _other_readings(files: Sequence[TextFile], scratch: Path) -> Iterator[Sequen
     if files and sum(file.path.stat().st_size for file in files) <= MAX_TIDIED_BYTES:
         files = [_tidied(file, scratch) for file in files]
         yield files
-    if files and not files[0].layout.quoted:
-        yield [replace(file, layout=replace(file.layout, quoted=True)) for file in files]
+    if files:
+        # Spark escapes quote marks with a backslash, and a tab-separated file may have quoted cells after all.
+        escape = "\\" if files[0].layout.escape else '"'
+        yield [replace(file, layout=replace(file.layout, escape=escape)) for file in files]
 
 
 def _tidied(file: TextFile, scratch: Path) -> TextFile:

@@ -8,7 +8,7 @@ import polars as pl
 from omop_t2d.engines.engine import Engine, identifier
 from omop_t2d.errors import DataError
 from omop_t2d.tabular.columns import Column, locate
-from omop_t2d.tabular.sources import Frame, ParquetFile, Source, TextFile, label
+from omop_t2d.tabular.sources import Frame, ParquetFile, Source, TextFile, has_rows, label
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,11 @@ class Scan:
 
 
 def alike(sources: Sequence[Source]) -> list[list[Source]]:
-    """`sources` in groups that one scan can read, without the text files that have no rows."""
+    """`sources` in groups that one scan can read, without those that have no rows."""
     groups: dict[Hashable, list[Source]] = {}
-    for source in sources:
+    for source in filter(has_rows, sources):
         if isinstance(source, TextFile):
-            if source.has_rows:
-                groups.setdefault((source.names, source.layout), []).append(source)
+            groups.setdefault((source.names, source.layout), []).append(source)
         else:
             key = (source.names, source.types) if isinstance(source, ParquetFile) else label(source)
             groups.setdefault(key, []).append(source)
@@ -51,7 +50,7 @@ def scan(engine: Engine, name: str, sources: Sequence[Source], columns: Mapping[
     if isinstance(first, TextFile):
         engine.scan_text(name, paths, first.layout)
         cells = {
-            i: Cell(own, f"c{i}" if first.layout.quoted else _unquoted(f"c{i}"), pl.String()) for i, own in used.items()
+            i: Cell(own, f"c{i}" if first.layout.escape else _unquoted(f"c{i}"), pl.String()) for i, own in used.items()
         }
     else:
         if isinstance(first, ParquetFile):

@@ -75,12 +75,19 @@ def label(source: Source) -> str:
     return source.label if isinstance(source, StoredTable) else str(source.path)
 
 
+def has_rows(source: Source) -> bool:
+    """False if it is plain without reading `source` that it has no rows."""
+    if isinstance(source, Frame):
+        return len(source.frame) > 0
+    return source.has_rows if isinstance(source, TextFile) else True
+
+
 def describe_file(path: Path, known: Collection[str] = ()) -> TextFile | ParquetFile:
     """Read a file's header. `known` holds plain names that help to tell the header from a title."""
     try:
         with path.open("rb") as file:
             start = file.read(8)
-        if start.startswith(b"PAR1") or (start and path.suffix.lower() == ".parquet"):
+        if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
             return _parquet_file(path)
         for signature, other in OTHER_FORMATS.items():
             if start.startswith(signature):
@@ -112,5 +119,6 @@ def _text_file(path: Path, known: Collection[str], *, zipped: bool) -> TextFile:
     header = find_header(lines, known)
     # Athena's tab-separated files hold stray quote marks, which would swallow the rows between them.
     quoted = header.delimiter != "\t" or (header.lines > 0 and '"' in lines[header.lines - 1])
-    layout = TextLayout(header.delimiter, header.lines, len(header.names), quoted, "gzip" if zipped else "none")
+    escape = '"' if quoted else ""
+    layout = TextLayout(header.delimiter, header.lines, len(header.names), escape, "gzip" if zipped else "none")
     return TextFile(path, header.names, layout, header.has_rows)

@@ -73,7 +73,7 @@ def conversion(cell: str, stored: pl.DataType, kind: Kind, spelling: Spelling) -
         or (kind is Kind.NUMBER and (stored.is_integer() or stored.is_decimal() or stored == pl.Boolean))
     ):
         return Conversion(f"CAST({cell} AS {kind.sql_type})")
-    if stored.is_float() and kind is not Kind.DATE and kind is not Kind.BOOLEAN:
+    if stored.is_float():
         return _from_float(cell, kind, single=stored != pl.Float64)
     text = f"trim(CAST({cell} AS VARCHAR))"
     if kind.sql_type == "VARCHAR":
@@ -96,7 +96,10 @@ def _from_float(cell: str, kind: Kind, *, single: bool) -> Conversion:
     if kind is Kind.TEXT:
         digits = f"CASE WHEN NOT isnan({cell}) THEN CAST({cell} AS VARCHAR) END"
         return Conversion(f"coalesce(CAST({whole} AS VARCHAR), {digits})")
-    return Conversion(f"CAST({whole} AS {kind.sql_type})", f"{cell} IS NULL OR isnan({cell})")
+    value = f"CAST({whole} AS {kind.sql_type})"
+    if kind in (Kind.DATE, Kind.BOOLEAN):
+        value = _parse(f"CAST({whole} AS VARCHAR)", kind, Spelling())
+    return Conversion(value, f"{cell} IS NULL OR isnan({cell})")
 
 
 def _whole(number: str, exact_below: int) -> str:

@@ -42,7 +42,12 @@ LAYOUTS = {
     },
     "bigquery in one folder": {"dx_000000000000.csv.gz": FIRST, "dx_000000000001.csv.gz": SECOND},
     "notebook": {"my dx (final).csv": BOTH, "eras.csv": ERA, "notes.txt": "caf\xe9".encode("latin-1")},
+    "quote marks as spark writes them": {
+        "dx.csv": BOTH.replace("\n", ',"a \\"b\\", c"\n').replace(',"a \\"b\\", c"', ",note", 1)
+    },
     "side tables": {
+        "zip_code_socioeconomic_47110005_000000000000.csv": "person_id,observation_datetime,zip_code\n7001,,\n",
+        "dump.sql.gz": "\0",
         "condition_occurrence.csv": BOTH,
         "condition_occurrence.json": "[]",
         "condition_era.csv": ERA,
@@ -94,6 +99,7 @@ REFUSALS = {
     "two tables in one": ({"all.csv": "person_id,condition_start_date,measurement_date\n7001,,\n"}, "both"),
     "workbook": ({"condition_occurrence.csv": FIRST, "measurement.xlsx": b"PK"}, "measurement.xlsx is in a format"),
     "half downloaded": ({"condition_occurrence/0.csv": FIRST, "condition_occurrence/1.csv_.gstmp": b""}, "unfinished"),
+    "parquet of no bytes": ({"dx.csv": FIRST, "measurement.parquet": b""}, "cut short"),
     "cut parquet": ({"condition_occurrence.csv": FIRST, "labs.parquet": b"PAR1abc"}, "labs.parquet: it is damaged"),
     "unreadable": ({"condition_occurrence.csv": FIRST + "7002,1,soon\n"}, "condition_start_date of .* data row 2"),
 }

@@ -1,3 +1,6 @@
+import os
+import signal
+import threading
 from contextlib import closing
 from datetime import date
 
@@ -98,3 +101,10 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"omop-t2d\[spark\]"):
         start_engine(Resources(engine="spark"))
+
+
+def test_ctrl_c_in_a_query_is_an_ordinary_interrupt():
+    with closing(start_engine(resources())) as sql:
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            sql.create("t", "SELECT max(hash(range)) FROM range(100000000000)")
