@@ -1,11 +1,11 @@
 """How well planted subtypes are recovered, and whether any are claimed where none were planted.
 
-python -m benchmarks.subtype_recovery [--seeds 5] [--people 3000] [--no-paper]
+python -m benchmarks.subtype_recovery [--seeds 5] [--people 3000] [--paper-worlds 3]
 """
 
 import argparse
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -94,7 +94,7 @@ def planted_row(worlds: dict[int, World], *, paper: bool) -> list[str]:
         figures.append([ceiling, default, *others, overconfidence, default / ceiling])
         verdicts.append(verdict)
         counts.append(count)
-    means = [f"{mean:.2f}" for mean in np.mean(figures, axis=0)]
+    means = ["not run" if np.isnan(mean) else f"{mean:.2f}" for mean in np.mean(figures, axis=0)]
     return [*means[:4], f"{np.min(figures, axis=0)[-1]:.0%}", means[4], *_tallies(verdicts, counts)]
 
 
@@ -112,7 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--people", type=int, default=3000)
-    parser.add_argument("--no-paper", action="store_true", help="leave out the paper's recipe, which takes longest")
+    parser.add_argument("--paper-worlds", type=int, default=3, help="worlds on which to run the slow paper recipe")
     options = parser.parse_args()
     planted, not_planted = dict(PLANTED), dict(NOT_PLANTED)
     if data := os.environ.get("OMOP_T2D_TEST_DATA"):
@@ -120,20 +120,20 @@ def main() -> None:
         planted["Planted in real NHANES records"] = partial(planted_in, real)
         not_planted["One signature in real NHANES records"] = partial(planted_in, real, shares=(1,))
 
-    def rows(kinds: dict[str, Callable[..., World]], row: Callable[..., list[str]]) -> Iterator[list[str]]:
-        for name, make in kinds.items():
-            yield [
-                name,
-                *row({seed: make(options.people, seed=seed) for seed in range(FIRST_SEED, FIRST_SEED + options.seeds)}),
-            ]
+    def worlds(make: Callable[..., World]) -> dict[int, World]:
+        return {seed: make(options.people, seed=seed) for seed in range(FIRST_SEED, FIRST_SEED + options.seeds)}
 
-    judged = ["`auto`, by seed", "Verdict on five"]
-    print_table(["No subtypes planted", *judged], rows(not_planted, null_row))
-    print()
     methods = ["Supervised", "Default", "Paper", "k-means", "Default / supervised, worst seed", "Overconfidence"]
+    judged = ["`auto`, by seed", "Verdict on five"]
     print_table(
-        ["Five subtypes planted", *methods, *judged], rows(planted, partial(planted_row, paper=not options.no_paper))
+        ["Five subtypes planted", *methods, *judged],
+        (
+            [name, *planted_row(worlds(make), paper=place < options.paper_worlds)]
+            for place, (name, make) in enumerate(planted.items())
+        ),
     )
+    print()
+    print_table(["None planted", *judged], ([name, *null_row(worlds(make))] for name, make in not_planted.items()))
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class Discovery:
     """Cases and controls, as 0/1 matrices of people by codes, ready to be divided and redivided.
 
     >>> from omop_t2d.synthetic.matrices import subtype_world
-    >>> world = subtype_world(1200, 400, shares=(0.5, 0.3, 0.2), comorbidity="strong")
+    >>> world = subtype_world(1500, shares=(0.5, 0.3, 0.2), comorbidity="strong")
     >>> discovery = Discovery(world.codes[world.labels == 1], world.codes[world.labels == 0], runs=3)
     >>> supported_count(discovery.evidence_by_count(most=4))
     3

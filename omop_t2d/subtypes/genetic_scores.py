@@ -72,17 +72,11 @@ def describe_tests(tests: pl.DataFrame) -> str:
     tested = tests.drop_nulls("p_value")
     if tested.is_empty():
         return "Too few cases have genetic scores to compare the subtypes on them."
-    differing = tested.filter(verdict="differs")["cluster"]
-    found = f"differ in {len(differing)} of the {tested.height}" if len(differing) else "do not clearly differ in the"
-    kind = (
-        "ancestry-adjusted genetic scores"
-        if tested["adjusted"][0]
-        else "genetic scores, which are not adjusted for ancestry"
+    differing = tested.filter(verdict="differs").height
+    kind = "adjusted" if tested["adjusted"][0] else "not adjusted"
+    coverage = "Coverage is low" if tested["low_coverage"].any() else "Coverage"
+    return (
+        f"Subtypes formed from codes alone differ in {differing} of {tested.height} genetic scores, {kind} for "
+        f"ancestry, after Holm's correction. {coverage}: {tested['coverage'].to_numpy().min():.0%} of the SNPs in the "
+        "least covered score."
     )
-    least = tested["coverage"].to_numpy().min()
-    caveat = (
-        f"Coverage is low: a score rests on as little as {least:.0%}"
-        if tested["low_coverage"].any()
-        else f"Each score rests on at least {least:.0%}"
-    )
-    return f"Subtypes formed from codes alone {found} {kind} (Holm's correction). {caveat} of its SNPs."

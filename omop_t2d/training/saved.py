@@ -104,7 +104,10 @@ class SavedModel:
         if self.signatures is not None:
             arrays = {name: array.copy() for name, array in vars(self.signatures).items() if array is not None}
             save_file(arrays, folder / _SIGNATURES)
-        about = {"settings": self.settings.model_dump(mode="json"), "modalities": list(self.classifiers)}
+        about: dict[str, Any] = {
+            "settings": self.settings.model_dump(mode="json"),
+            "modalities": list(self.classifiers),
+        }
         about |= {"subtypes": self.subtypes, "concept_ids": list(self.concept_ids), "rsids": list(self.rsids)}
         (folder / _ABOUT).write_text(_About.model_validate(about).model_dump_json(), encoding="utf-8")
         files = {name: _digest(path) for name, path in _files(folder).items() if name != _INDEX}

@@ -23,7 +23,7 @@ def tabulate(
 ) -> Outcome:
     """Every subtype table. `concepts` names the dataset's codes."""
     dataset, results = subtyping.dataset, context.results
-    people, study = dataset.people[placed], dataset.rows()
+    people, cases, study = dataset.people[placed], dataset.codes[placed], dataset.rows()
     assigned = describe.assignments(people["person_id"], subtypes.probabilities)
     summary = describe.summary(assigned, subtyping.count)
     ancestry = describe.ancestry_make_up(assigned, _read(results, PERSON_ANCESTRY).select("person_id", "ancestry"))
@@ -37,7 +37,7 @@ def tabulate(
         tables.SUBTYPE_STABILITY: stability,
         tables.SUBTYPE_CHOICE: verdict.choice_table(subtyping.evidence, subtyping.count, len(subtyping.cases)),
         tables.SUBTYPE_CODE: describe.enriched_codes(
-            dataset.codes[placed],
+            cases,
             assigned["subtype"].to_numpy(),
             dataset.codes[study[dataset.labels[study] == 0]],
             concepts,
@@ -46,7 +46,7 @@ def tabulate(
         tables.SUBTYPE_PROFILE: describe.profile(assigned, results.read(PERSON_PROFILE)),
         tables.SUBTYPE_ANCESTRY: ancestry,
         **_node_tables(dataset, subtypes, concepts),
-        **_genetic_tables(context, subtyping.basis, subtypes, assigned),
+        **_genetic_tables(context, subtyping.basis, subtypes, assigned, cases.count_nonzero(axis=1) > 0),
     }
     return Outcome(made, _findings(judged, summary, made[tables.SUBTYPE_GENETIC_TEST]))
 
@@ -84,14 +84,14 @@ def _node_tables(dataset: Dataset, subtypes: Subtypes, concepts: pl.DataFrame) -
 
 
 def _genetic_tables(
-    context: Context, basis: str, subtypes: Subtypes, assigned: pl.DataFrame
+    context: Context, basis: str, subtypes: Subtypes, assigned: pl.DataFrame, has_codes: np.ndarray
 ) -> dict[Table, pl.DataFrame]:
     results, count = context.results, len(subtypes.order)
     adjust = context.settings.subtypes.adjust_scores
     scores, adjusted = genetic_scores.chosen_scores(_read(results, GENETIC_SCORE), adjust=adjust)
     coverage = _read(results, GENETIC_COVERAGE).select("cluster", "coverage", "low_coverage", adjusted=adjusted)
     numbers = match(subtypes.from_codes, assigned["subtype"].to_numpy() - 1, count)[0] + 1
-    from_codes = assigned.with_columns(subtype=numbers[subtypes.from_codes])
+    from_codes = assigned.with_columns(subtype=numbers[subtypes.from_codes]).filter(has_codes)
     means = {
         name: genetic_scores.score_means(one, scores) for name, one in {basis: assigned, "ehr": from_codes}.items()
     }
