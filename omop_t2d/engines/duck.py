@@ -15,6 +15,7 @@ from omop_t2d.errors import DataError, UsageError
 from omop_t2d.settings import Resources
 
 MISTAKES_IN_SQL = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+NULL_WORDS = ("", "NA", "NULL", "\\N")
 CAUSES = {
     "unicode": "the text is not UTF-8. Save it as UTF-8",
     "expected number of columns": "a row has more or fewer cells than the header. Mend it, or export the file again",
@@ -79,10 +80,11 @@ class DuckDBEngine:
     def scan_text(self, name: str, paths: Sequence[Path], layout: TextLayout) -> None:
         columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(layout.width))
         quote, escape = literal('"' if layout.escape else ""), literal(layout.escape)
+        nulls = ", ".join(literal(word) for word in NULL_WORDS if not word or word[0] != layout.escape)
         options = (
             f"auto_detect = false, header = false, hive_partitioning = false, columns = {{{columns}}}, "
             f"skip = {layout.skip}, delim = {literal(layout.delimiter)}, quote = {quote}, escape = {escape}, "
-            f"compression = {literal(layout.compression)}, nullstr = ['', 'NA', 'NULL', '\\N']"
+            f"compression = {literal(layout.compression)}, nullstr = [{nulls}]"
         )
         self._scan(name, "read_csv", paths, options)
 
