@@ -131,7 +131,7 @@ def with_scores(baseline: pl.DataFrame, settings: OutcomeSettings) -> pl.DataFra
 
 
 def _comparable_homa2() -> pl.Expr:
-    """HOMA2 runs far higher from C-peptide than from insulin, so each is put on a scale of its own, as for clustering."""
+    """HOMA2 runs far higher from C-peptide than from insulin, so each gets its own scale, as for clustering."""
     value = pl.col("homa2_b", "homa2_ir")
     return ((value - value.mean()) / value.std(ddof=0)).fill_nan(0).over("homa2_source")
 

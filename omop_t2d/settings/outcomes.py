@@ -27,7 +27,10 @@ class OutcomeSettings(Section):
         "latest death in the extract.",
     )
     egfr_decline: float = setting(0.3, "eGFR must fall from baseline by more than this share.", gt=0, lt=1)
-    egfr_baseline_days: int = setting(365, "How old the baseline creatinine may be when follow-up starts.", ge=0)
+    egfr_baseline_days: int = setting(
+        365, "How long before qualifying, or the baseline labs, a baseline creatinine may date from.", ge=0
+    )
+    egfr_wait_days: int = setting(90, "How long follow-up for eGFR waits for a baseline, if there is none yet.", ge=0)
     min_followed_share: float = setting(
         0.2, "With care after the start for a smaller share of people than this, only death is analysed.", ge=0, le=1
     )

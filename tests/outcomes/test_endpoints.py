@@ -136,8 +136,18 @@ CASES = {
     ),
     "eGFR waits for a baseline": (
         "egfr_decline",
-        [*SEEN, creatinine(-366, 0.7), creatinine(100, 1.3), creatinine(200, 1.4)],
-        (100, 900, False),
+        [*SEEN, creatinine(-366, 0.7), creatinine(90, 1.3), creatinine(200, 1.4)],
+        (90, 910, False),
+    ),
+    "a fall before enrolment is history": (
+        "egfr_decline",
+        [*SEEN, creatinine(0, 1), creatinine(100, 1.4), survey(700), creatinine(750, 1.4), creatinine(900, 2)],
+        (700, 200, True),
+    ),
+    "a first test long after the start is no baseline": (
+        "egfr_decline",
+        [*SEEN, creatinine(91, 1), creatinine(200, 1.4)],
+        None,
     ),
     "an impossible creatinine": ("egfr_decline", [*SEEN, creatinine(0, 1), creatinine(9, 9999999)], (0, 1000, False)),
     "no creatinine is no follow-up": ("egfr_decline", SEEN, None),
@@ -205,7 +215,7 @@ def test_every_engine_agrees_whatever_the_row_order(everyone, engine):
 
 def test_people_without_follow_up_are_counted(everyone):
     summary = everyone.summary(min_events=5).rows_by_key("endpoint", named=True, unique=True)
-    assert (summary["egfr_decline"]["people"], summary["egfr_decline"]["not_followed"]) == (4, len(EVERYONE) - 4)
+    assert (summary["egfr_decline"]["people"], summary["egfr_decline"]["not_followed"]) == (5, len(EVERYONE) - 5)
     assert (summary["egfr_decline"]["status"], summary["mace"]["status"]) == ("too few events", "analysed")
     assert "some deaths have no recorded cause" in summary["mace"]["note"]
     assert "after the end of observation" in summary["death"]["note"]
