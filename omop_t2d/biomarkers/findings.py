@@ -8,11 +8,7 @@ from omop_t2d.biomarkers import tables
 from omop_t2d.biomarkers.tables import FULL_SET
 from omop_t2d.store import Table
 
-_SOURCES = {
-    "supplied": "as supplied",
-    "insulin": "approximated from insulin",
-    "c_peptide": "approximated from C-peptide",
-}
+_SOURCES = {"supplied": "the table", "insulin": "insulin", "c_peptide": "C-peptide"}
 _MOST_COLUMNS_NAMED = 10
 
 Tables = Mapping[Table, pl.DataFrame]
@@ -25,9 +21,9 @@ def findings(results: Tables, unused_columns: Sequence[str]) -> list[str]:
         table: rows.filter(variable_set=main_set) for table, rows in results.items() if "variable_set" in table.columns
     }
     sentences = [
-        [_subtypes(results, main), _reduced(results[tables.BIOMARKER_SET])],
+        [_subtypes(results, main)],
         [_left_out(main[tables.BIOMARKER_ATTRITION])],
-        [_other_sets(results[tables.BIOMARKER_SET])],
+        [_reduced(results[tables.BIOMARKER_SET]) or _other_sets(results[tables.BIOMARKER_SET])],
         [_criteria(main[tables.BIOMARKER_CRITERION]), _stability(main[tables.BIOMARKER_STABILITY])],
         [_elbow(main[tables.BIOMARKER_ELBOW]), _structure(main[tables.BIOMARKER_STRUCTURE])],
         [
@@ -45,7 +41,7 @@ def _subtypes(results: Tables, main: Tables) -> str:
     sources = baseline.join(main[tables.BIOMARKER_SUBTYPE], on="person_id", how="semi")["homa2_source"].drop_nulls()
     how = ["by saved centres"] if chosen["verdict"] == "saved centres" else []
     if "homa2" in chosen["variables"]:
-        how.append(f"HOMA2 {' or '.join(_SOURCES[source] for source in sources.unique().sort())}")
+        how.append(f"HOMA2 from {' or '.join(_SOURCES[source] for source in sources.unique().sort())}")
     return (
         f"Subtyped {chosen['people']:,} of {len(baseline):,} people on the {chosen['variable_set']} set"
         f"{''.join(f', {part}' for part in how)}: "
@@ -69,14 +65,10 @@ def _left_out(attrition: pl.DataFrame) -> str | None:
 
 
 def _other_sets(sets: pl.DataFrame) -> str | None:
-    others = sets.filter(~pl.col("is_main"), pl.col("people") > 0).select("variable_set", "people", "agreement").rows()
+    others = sets.drop_nulls("agreement").select("variable_set", "agreement", "people").rows()
     return _listed(
-        "Reduced sets",
-        (
-            f"{name} subtypes {people:,}"
-            + ("" if agreement is None else f" and agrees {agreement:.0%} with the full set")
-            for name, people, agreement in others
-        ),
+        "Agreement of the reduced sets with the full one",
+        (f"{name} {agreement:.0%} ({people:,} subtyped)" for name, agreement, people in others),
     )
 
 
@@ -86,42 +78,32 @@ def _criteria(criteria: pl.DataFrame) -> str | None:
 
 
 def _stability(stability: pl.DataFrame) -> str | None:
-    named = stability.with_columns(who=_who(stability)).filter(pl.col("verdict") != "stable")
-    weak = named.select("subtype", "who", "verdict", "jaccard").rows()
-    if len(stability) and not weak:
+    if stability.is_empty():
+        return None
+    weak = stability.filter(pl.col("verdict") != "stable")["subtype"].unique(maintain_order=True)
+    if weak.is_empty():
         return "Every cluster is stable under the bootstrap."
-    return _listed(
-        "Not stable under the bootstrap",
-        (f"{name} in {who} ({verdict}, Jaccard {jaccard:.2f})" for name, who, verdict, jaccard in weak),
-    )
+    return f"Not always stable under the bootstrap: {', '.join(weak)} (lowest Jaccard {min(stability['jaccard']):.2f})."
 
 
 def _elbow(elbow: pl.DataFrame) -> str | None:
-    best = elbow.with_columns(who=_who(elbow)).filter("is_best").select("clusters", "who").rows()
-    return _listed("The silhouette prefers", (f"{clusters} clusters in {who}" for clusters, who in best))
+    best = elbow.filter("is_best")["clusters"].unique().sort()
+    return f"The silhouette prefers {' or '.join(map(str, best))} clusters." if len(best) else None
 
 
 def _structure(structure: pl.DataFrame) -> str | None:
-    """The weaker of the two tests decides."""
-    weaker = (
-        structure.sort("p_value", maintain_order=True).unique(["sex", "hormone"], keep="last").sort("hormone", "sex")
-    )
-    tests = weaker.select("verdict", _who(weaker), "p_value").rows()
-    return _listed(
-        "Against data with no groups, the four clusters are",
-        (f"{verdict} in {who} (p = {p_value:.2g})" for verdict, who, p_value in tests),
-    )
-
-
-def _who(rows: pl.DataFrame) -> pl.Expr:
-    """The sex of each row, and its hormone where there are two."""
-    return pl.format("{}s by {}", "sex", "hormone") if rows["hormone"].n_unique() > 1 else pl.format("{}s", "sex")
+    """A stratum must beat both nulls."""
+    tests = structure.filter(pl.col("verdict") != "not tested enough")
+    strata = tests.group_by("sex", "hormone").agg((pl.col("verdict") == "tighter than the null").all())
+    if strata.is_empty():
+        return None
+    tighter, kind = strata["verdict"].sum(), "sex and hormone" if strata["hormone"].n_unique() > 1 else "sex"
+    return f"The four are tighter than in data with no groups in {tighter} of {len(strata)} strata by {kind}."
 
 
 def _rejected(rejected: pl.DataFrame) -> str | None:
-    return _listed(
-        "Values never clustered", (f"{name} {reason} ({count:,})" for name, reason, count in rejected.rows())
-    )
+    counts = rejected.group_by("variable", maintain_order=True).agg(pl.col("people").sum()).rows()
+    return _listed("Values out of range, never clustered", (f"{name} ({count:,})" for name, count in counts))
 
 
 def _unused(columns: Sequence[str]) -> str | None:
