@@ -8,7 +8,11 @@ from omop_t2d.biomarkers import tables
 from omop_t2d.biomarkers.tables import FULL_SET
 from omop_t2d.store import Table
 
-_SOURCES = {"supplied": "the table", "insulin": "insulin", "c_peptide": "C-peptide"}
+_SOURCES = {
+    "supplied": "as supplied",
+    "insulin": "approximated from insulin",
+    "c_peptide": "approximated from C-peptide",
+}
 _MOST_COLUMNS_NAMED = 10
 
 Tables = Mapping[Table, pl.DataFrame]
@@ -20,7 +24,7 @@ def findings(results: Tables, unused_columns: Sequence[str]) -> list[str]:
     main = {
         table: rows.filter(variable_set=main_set) for table, rows in results.items() if "variable_set" in table.columns
     }
-    sentences = [
+    sentences: list[list[str | None]] = [
         [_subtypes(results, main)],
         [_left_out(main[tables.BIOMARKER_ATTRITION])],
         [_reduced(results[tables.BIOMARKER_SET]) or _other_sets(results[tables.BIOMARKER_SET])],
@@ -41,7 +45,7 @@ def _subtypes(results: Tables, main: Tables) -> str:
     sources = baseline.join(main[tables.BIOMARKER_SUBTYPE], on="person_id", how="semi")["homa2_source"].drop_nulls()
     how = ["by saved centres"] if chosen["verdict"] == "saved centres" else []
     if "homa2" in chosen["variables"]:
-        how.append(f"HOMA2 from {' or '.join(_SOURCES[source] for source in sources.unique().sort())}")
+        how.append(f"HOMA2 {' or '.join(_SOURCES[source] for source in sources.unique().sort())}")
     return (
         f"Subtyped {chosen['people']:,} of {len(baseline):,} people on the {chosen['variable_set']} set"
         f"{''.join(f', {part}' for part in how)}: "

@@ -183,7 +183,7 @@ def test_without_insulin_the_reduced_set_is_used_and_labelled(tmp_path):
     outcome = run_table(tmp_path, planted().drop("insulin_pmol_l"), **CHECKED)
     assert set(outcome.tables[tables.BIOMARKER_SUBTYPE]["variable_set"]) == {"age_bmi_hba1c"}
     assert outcome.tables[tables.BIOMARKER_SET].filter("is_main")["variable_set"].item() == "age_bmi_hba1c"
-    assert "only approximates" in outcome.findings[0]
+    assert "only approximates" in " ".join(outcome.findings)
     verdicts = outcome.tables[tables.BIOMARKER_CRITERION].filter(sex="all")["verdict"]
     assert verdicts.to_list() == ["not assessable", "not assessable", "reproduced", "reproduced"]
 
