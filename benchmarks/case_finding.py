@@ -2,8 +2,8 @@
 
     python -m benchmarks.case_finding --definition 1032.json
 
-The definition is a JSON file of the OHDSI PhenotypeLibrary, compiled by `duckcdm` and run in the same DuckDB on the same
-Parquet files. Without one, that row is left out.
+The definition is a JSON file of the OHDSI PhenotypeLibrary, compiled by `duckcdm` and run in the same DuckDB on the
+same Parquet files. Without one, that row is left out.
 """
 
 import argparse
@@ -23,7 +23,8 @@ from omop_t2d.settings import Resources, Settings
 from omop_t2d.synthetic.write import write_extract
 
 BARE_SCAN = """
-    SELECT sum(person_id), sum(condition_concept_id), max(condition_start_date - DATE '2000-01-01') FROM condition_occurrence
+    SELECT sum(person_id), sum(condition_concept_id), max(condition_start_date - DATE '2000-01-01')
+    FROM condition_occurrence
     UNION ALL
     SELECT sum(person_id), sum(drug_concept_id), max(drug_exposure_start_date - DATE '2000-01-01') FROM drug_exposure
     UNION ALL

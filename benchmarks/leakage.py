@@ -37,7 +37,7 @@ def cohort_tables(cdm, **settings):
 
 
 def held_out_aurocs(tables, models=MODELS):
-    """Each model's AUROC on the test split, and last that of the count of codes, turned to be at least 0.5 in training."""
+    """Each model's AUROC on the test split, then that of the count of codes, signed on the training split."""
     members, features = tables[STUDY_MEMBER], tables[CODE_FEATURE]
     codes = code_matrix(features, members["person_id"], features["concept_id"].unique().sort())
     labels = members["is_case"].to_numpy()
@@ -52,10 +52,9 @@ def held_out_aurocs(tables, models=MODELS):
 
 
 def rows(people, seeds):
+    cdms = [generate(people, seed=seed, signal=False) for seed in range(seeds)]
     for name, settings in DESIGNS.items():
-        runs = [
-            cohort_tables(generate(people, seed=seed, signal=False), seed=seed, **settings) for seed in range(seeds)
-        ]
+        runs = [cohort_tables(cdm, seed=seed, **settings) for seed, cdm in enumerate(cdms)]
         aurocs = np.array([held_out_aurocs(tables) for tables in runs])
         errors = aurocs.std(axis=0, ddof=1) / np.sqrt(seeds)
         yield [

@@ -43,9 +43,8 @@ def warnings(extract: Extract, audit: dict[Table, pl.DataFrame]) -> list[str]:
         )
     unused = audit[tables.LAB_AUDIT].filter(pl.col("verdict").is_in(["implausible", "unknown unit"]))["records"].sum()
     set_aside = audit[tables.SET_ASIDE]["rows"].sum()
-    if unused or set_aside:
-        found.append(
-            f"Not used: {unused:,} lab values that are implausible or of unknown unit (see lab_audit), "
-            f"and {set_aside:,} faulty rows (see set_aside)."
-        )
+    if unused:
+        found.append(f"Lab values not used, being implausible or of unknown unit: {unused:,} (see lab_audit).")
+    if set_aside:
+        found.append(f"Faulty rows not used: {set_aside:,} (see set_aside).")
     return found

@@ -15,7 +15,9 @@ def findings(made: Mapping[Table, pl.DataFrame]) -> list[str]:
     """Who was found, who was matched, how well, and with what features."""
     people, members = made[tables.PERSON_STATUS], made[tables.STUDY_MEMBER]
     cases, pool = (people.filter(status=status) for status in ("case", "control_pool"))
-    routes = ", ".join(f"{count:,} by {route}" for route, count in made[tables.CASE_ROUTE].rows())
+    routes = ", ".join(
+        f"{count:,} by {route.replace('both', 'code and lab')}" for route, count in made[tables.CASE_ROUTE].rows()
+    )
     lines = [f"Of {len(people):,} people, {len(cases):,} are cases ({routes}) and {len(pool):,} may be controls."]
     if members.is_empty():
         return [*lines, f"No case could be matched: {_why_unmatched(cases, pool)}."]
@@ -23,8 +25,8 @@ def findings(made: Mapping[Table, pl.DataFrame]) -> list[str]:
     eligible = matched + len(cases.filter(study_status="not matched"))
     return [
         *lines,
-        f"{matched:,} of {eligible:,} eligible cases were matched to {len(members) - matched:,} controls, "
-        f"with {len(made[tables.CONCEPT_NAME]):,} concepts as features.",
+        f"{matched:,} of {eligible:,} eligible cases were matched to {len(members) - matched:,} controls. "
+        f"Concepts among their features: {len(made[tables.CONCEPT_NAME]):,}.",
         _balance(made[tables.BALANCE], made[tables.BASELINE]),
     ]
 

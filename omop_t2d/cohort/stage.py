@@ -92,7 +92,7 @@ def _supply_cases(rules: Rules, path: Path, settings: Settings) -> list[str]:
         raise DataError(f"No subject_id in {path} is a person_id of the CDM. Make the cohort on this CDM.")
     rules.put("diabetes_case", cases)
     unknown = len(listed) - len(cases)
-    return [f"{unknown:,} subjects of the cohort table are not in the CDM and were left out."] if unknown else []
+    return [f"Subjects of the cohort table who are not in the CDM, and so left out: {unknown:,}."] if unknown else []
 
 
 def _people_tables(rules: Rules, profiled: pl.DataFrame) -> Tables:

@@ -9,6 +9,7 @@ from sqlglot import exp
 from sqlglot.dialects import Dialect
 from sqlglot.errors import UnsupportedError
 
+from omop_t2d.cdm.schema import VIEWS
 from omop_t2d.engines.dialect import translate
 from omop_t2d.errors import UsageError
 from omop_t2d.rules.library import FOLDER, Step, data_files, load_step, step_files
@@ -35,6 +36,8 @@ def listing(settings: Settings, dialect: str = "duckdb", step: str | None = None
         elif name in data_files():
             files = ", ".join(f"sql/{path.relative_to(FOLDER).as_posix()}" for path in data_files()[name])
             blocks.append(f"-- The table {name} holds the rows of {files}.")
+        elif name not in step_files() and name not in VIEWS:
+            blocks.append(f"-- The table {name} is supplied by the stage as it runs.")
     return "\n\n".join([*blocks, *(_statement(found, dialect) for found in steps)])
 
 

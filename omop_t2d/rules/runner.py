@@ -21,7 +21,6 @@ class Rules:
     def __init__(self, extract: Extract, settings: Settings) -> None:
         self._parameters = parameter_tables(settings)
         self._engine = extract.engine
-        _ = extract.set_aside  # Once faulty rows are counted, the views of clean tables stop looking for them.
         self._parameters["extract_traits"] = pl.DataFrame(
             {"has_sex_at_birth": [extract.had_column("person", "sex_at_birth_concept_id")]}
         )

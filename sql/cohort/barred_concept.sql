@@ -10,13 +10,13 @@ by_name AS (
         concept_id,
         CASE
             WHEN regexp_matches(name, 'diabetes insipidus|insulin.like') THEN NULL
-            WHEN regexp_matches(name, 'pre.?diabet|hyperglyca?emi|impaired (fasting|glucose)|abnormal glucose|insulin resist')
-                THEN CASE WHEN s.remove_work_up THEN 'prediabetes or hyperglycaemia' END
-            WHEN name LIKE '%diabet%' THEN 'named after diabetes'
             WHEN regexp_matches(
-                name,
-                'a1c|glyc(osyl)?ated h|glycoha?emoglobin|fructosamine|fasting.*glucose|glucose.*(fasting|toleran| post )'
-            ) OR (domain = 'measurement' AND regexp_matches(name, 'insulin|(^| )c.peptide'))
+                name, 'pre.?diabet|hyperglyca?emi|impaired (fasting|glucose)|abnormal glucose|insulin resist'
+            ) THEN CASE WHEN s.remove_work_up THEN 'prediabetes or hyperglycaemia' END
+            WHEN name LIKE '%diabet%' THEN 'named after diabetes'
+            WHEN regexp_matches(name, '(^|[ (]|hb)a1c|glyc(osyl)?ated h|glycoha?emoglobin|fructosamine')
+                OR regexp_matches(name, 'fasting.*glucose|glucose.*(fasting|toleran| post )')
+                OR (domain = 'measurement' AND regexp_matches(name, 'insulin|(^| )c.peptide'))
                 THEN CASE WHEN s.remove_work_up THEN 'test for diabetes' END
             WHEN domain <> 'measurement' AND regexp_matches(
                 name, 'insulin|hypoglyca?emic (drug|agent|med)|lancet|glucometer|glucose.*(strip|monitor|meter|sensor)'

@@ -18,7 +18,8 @@ sized AS (
     WHERE status.status <> 'excluded'
 ),
 demand AS (
-    SELECT count(CASE WHEN is_case THEN 1 END) / greatest(count(CASE WHEN NOT is_case THEN 1 END), 1) AS cases_per_control
+    SELECT count(CASE WHEN is_case THEN 1 END) / greatest(count(CASE WHEN NOT is_case THEN 1 END), 1)
+        AS cases_per_control
     FROM sized
     WHERE is_genotyped
 )

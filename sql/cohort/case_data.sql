@@ -24,7 +24,8 @@ SELECT
     count(CASE WHEN has_basics THEN 1 END) AS with_hba1c_and_bmi,
     count(CASE WHEN has_basics AND has_homa THEN 1 END) AS with_all_five,
     count(CASE WHEN last_creatinine_date > first_creatinine_date THEN 1 END) AS with_two_creatinines,
-    count(CASE WHEN care_span.last_care_date > coalesce(first_hba1c_date, cases.index_date) THEN 1 END) AS with_later_care,
+    count(CASE WHEN care_span.last_care_date > coalesce(first_hba1c_date, cases.index_date) THEN 1 END)
+        AS with_later_care,
     count(death.person_id) AS deaths
 FROM diabetes_case AS cases
 LEFT JOIN held ON held.person_id = cases.person_id

@@ -30,7 +30,10 @@ GROUP BY person_id, analyte, is_counted, concept_id, reported_value, unit
 UNION ALL
 SELECT
     person_id,
-    CASE WHEN bool_and(has_other_uses) THEN 'glucose-lowering drug with other uses' ELSE 'drug used only for diabetes' END,
+    CASE
+        WHEN bool_and(has_other_uses) THEN 'glucose-lowering drug with other uses'
+        ELSE 'drug used only for diabetes'
+    END,
     'drug', concept_id, NULL, NULL, NULL, NULL, min(first_date), max(last_date)
 FROM drug_course
 GROUP BY person_id, concept_id

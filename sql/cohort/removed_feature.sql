@@ -2,7 +2,9 @@
 -- Reads: window_concept, barred_concept, used_concept
 -- Makes: view removed_feature
 WITH removed AS (
-    SELECT seen.person_id, seen.concept_id, coalesce(barred.reason, 'source code reveals diabetes or its work-up') AS reason
+    SELECT
+        seen.person_id, seen.concept_id,
+        coalesce(barred.reason, 'source code reveals diabetes or its work-up') AS reason
     FROM window_concept AS seen
     LEFT JOIN barred_concept AS barred ON barred.concept_id = seen.concept_id
     WHERE seen.has_barred_source OR barred.concept_id IS NOT NULL

@@ -4,7 +4,9 @@
 WITH used AS (
     SELECT 'standard concept' AS route, concept_id, records FROM concept_use
     UNION ALL
-    SELECT 'source concept', source_concept_id, records FROM concept_use WHERE source_concept_id IS DISTINCT FROM concept_id
+    SELECT 'source concept', source_concept_id, records
+    FROM concept_use
+    WHERE source_concept_id IS DISTINCT FROM concept_id
     UNION ALL
     SELECT 'answer', value_as_concept_id, count(*) FROM observation GROUP BY value_as_concept_id
     UNION ALL

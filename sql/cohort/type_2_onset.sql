@@ -7,7 +7,9 @@ WITH numbered_lab AS (
     WHERE is_counted
 ),
 labs AS (
-    SELECT person_id, min(event_date) AS first_date, min(CASE WHEN nth = s.abnormal_labs THEN event_date END) AS met_date
+    SELECT
+        person_id, min(event_date) AS first_date,
+        min(CASE WHEN nth = s.abnormal_labs THEN event_date END) AS met_date
     FROM numbered_lab
     CROSS JOIN phenotype_settings AS s
     GROUP BY person_id

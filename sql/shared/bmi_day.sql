@@ -13,7 +13,9 @@ WITH measured AS (
     GROUP BY person_id, event_date
 ),
 derived AS (
-    SELECT weighed.person_id, weighed.event_date, weighed.weight / power(arg_max(earlier.height, earlier.event_date) / 100, 2) AS bmi
+    SELECT
+        weighed.person_id, weighed.event_date,
+        weighed.weight / power(arg_max(earlier.height, earlier.event_date) / 100, 2) AS bmi
     FROM measured AS weighed
     JOIN measured AS earlier ON earlier.person_id = weighed.person_id AND earlier.event_date <= weighed.event_date
     WHERE weighed.bmi IS NULL AND weighed.weight IS NOT NULL AND earlier.height IS NOT NULL

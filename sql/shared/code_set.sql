@@ -1,5 +1,6 @@
 -- The concept sets that each ICD code belongs to, for the codes as the extract spells them: dotted or not, padded, in
--- any case. Only distinct codes are parsed. The shape of an ICD code is tested whole, since SNOMED 25064002 starts with 250.
+-- any case. Only distinct codes are parsed. The shape of an ICD code is tested whole, since SNOMED 25064002 starts
+-- with 250.
 -- Reads: diagnosis_code, event, death, concept, icd_codes
 -- Makes: table code_set
 WITH written AS (

@@ -1,6 +1,6 @@
 -- The concepts of each set: those listed, those that the study file adds, their descendants, the ICD concepts of the
 -- set's codes, and the drugs in use whose name holds an ingredient's, which finds products without concept_ancestor.
--- Reads: concepts, added_concepts, concept_ancestor, concept, code_set, drug_names, drug_exposure
+-- Reads: concepts, added_concepts, concept_ancestor, concept, code_set, drug_names, drug_row
 -- Makes: table concept_set
 WITH listed AS (
     SELECT concept_set, concept_id, descendants FROM concepts
@@ -11,7 +11,7 @@ WITH listed AS (
 named_drug AS (
     SELECT concept_id, lower(concept_name) AS name
     FROM concept
-    WHERE concept_id IN (SELECT DISTINCT drug_concept_id FROM drug_exposure)
+    WHERE concept_id IN (SELECT DISTINCT concept_id FROM drug_row)
         AND NOT regexp_matches(lower(concept_name), 'insulin.like|insulin (pen )?(needle|syringe)')
 )
 SELECT concept_set, concept_id FROM listed

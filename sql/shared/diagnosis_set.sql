@@ -13,4 +13,6 @@ SELECT code_set.concept_set, coded.*
 FROM diagnosis_code AS coded
 JOIN code_set ON code_set.code = coded.code
 -- HCPCS equipment is filed under observation and spelled like undotted ICD-10: E1140 is a wheelchair.
-WHERE NOT (coded.domain = 'observation' AND coalesce(coded.concept_id, 0) <> 0 AND regexp_matches(coded.code, '^E[0-9]{4}$'))
+WHERE NOT (
+    coded.domain = 'observation' AND coalesce(coded.concept_id, 0) <> 0 AND regexp_matches(coded.code, '^E[0-9]{4}$')
+)

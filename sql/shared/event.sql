@@ -23,7 +23,8 @@ WITH stacked AS (
     UNION ALL
     SELECT 'observation', person_id, observation_date, observation_concept_id,
            observation_source_concept_id, observation_source_value, source_code, src_id,
-           from_survey OR coalesce(value_source_concept_id <> 0 OR observation_type_concept_id IN (45905771, 32862), false)
+           from_survey
+               OR coalesce(value_source_concept_id <> 0 OR observation_type_concept_id IN (45905771, 32862), false)
     FROM observation
     UNION ALL
     SELECT 'device', person_id, device_exposure_start_date, device_concept_id,

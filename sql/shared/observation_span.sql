@@ -15,13 +15,14 @@ WITH stated AS (
 ),
 preceded AS (
     SELECT *, max(end_date) OVER (
-        PARTITION BY person_id ORDER BY start_date, end_date ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        PARTITION BY person_id ORDER BY start_date NULLS FIRST, end_date NULLS FIRST
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ) AS earlier_end
     FROM stated
 ),
 numbered AS (
     SELECT *, sum(CASE WHEN date_diff('day', earlier_end, start_date) <= 1 THEN 0 ELSE 1 END) OVER (
-        PARTITION BY person_id ORDER BY start_date
+        PARTITION BY person_id ORDER BY start_date NULLS FIRST
     ) AS span
     FROM preceded
 )
@@ -31,4 +32,4 @@ GROUP BY person_id, span
 UNION ALL
 SELECT person_id, first_care_date, last_care_date
 FROM care_span
-ANTI JOIN stated USING (person_id)
+ANTI JOIN stated ON stated.person_id = care_span.person_id

@@ -4,7 +4,8 @@
 WITH statement AS (
     SELECT person_id, observation_date AS event_date, value_source_concept_id AS concept_id FROM observation
     UNION ALL
-    SELECT person_id, observation_date, coalesce(nullif(value_as_concept_id, 0), observation_concept_id) FROM observation
+    SELECT person_id, observation_date, coalesce(nullif(value_as_concept_id, 0), observation_concept_id)
+    FROM observation
     UNION ALL
     SELECT person_id, condition_start_date, condition_concept_id FROM condition_occurrence
 )
