@@ -33,6 +33,7 @@ class DuckDBEngine:
         self._kinds: dict[str, str] = {}
         self._paths: list[Path] = []
         self._parquet: list[Path] = []
+        self._databases: list[str] = []
         self.connection = duckdb.connect(
             config={
                 "threads": resources.threads,
@@ -74,8 +75,8 @@ class DuckDBEngine:
     def scan_parquet(self, name: str, paths: Sequence[Path], *, partitioned: bool = False) -> None:
         self._parquet.extend(paths)
         # Parquet's statistics leave NaN out, and without can_have_nan DuckDB concludes that there is none.
-        options = f"hive_partitioning = {partitioned}, binary_as_string = true, can_have_nan = true"
-        self._scan(name, "read_parquet", paths, options)
+        options = "binary_as_string = true, can_have_nan = true, hive_types_autocast = false"
+        self._scan(name, "read_parquet", paths, f"{options}, hive_partitioning = {partitioned}")
 
     def scan_text(self, name: str, paths: Sequence[Path], layout: TextLayout) -> None:
         columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(layout.width))
@@ -89,14 +90,12 @@ class DuckDBEngine:
         self._scan(name, "read_csv", paths, options)
 
     def catalogue(self, database: str) -> dict[tuple[str, str], str]:
-        alias = f"_database_{len(self._paths)}"
-        self._paths.append(Path(database))
+        self._databases.append(database)
+        alias = f"_database_{len(self._databases)}"
         try:
             self.connection.execute(f"ATTACH {literal(database)} AS {alias} (TYPE duckdb, READ_ONLY)")
         except duckdb.Error as error:
-            cause = (
-                "another program has it open. Close that" if "lock" in str(error) else "it is damaged. Copy it again"
-            )
+            cause = "another program has it open. Close that" if re.search(r"\block\b", str(error)) else DAMAGED
             raise DataError(f"Cannot open {database}: {cause}.") from None
         tables = self.fetch(
             f"SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = '{alias}'"
@@ -137,7 +136,8 @@ class DuckDBEngine:
         if isinstance(error, duckdb.DataError) or message.endswith(UNREADABLE):
             return f"A value of the data is out of the range that a statement can work with ({type(error).__name__})."
         where = max((str(path) for path in self._paths if str(path) in message), key=len, default=None)
-        where = where or next((str(path) for path in self._parquet if not self._is_whole(path)), "the data")
+        where = where or next((str(path) for path in self._parquet if not self._is_whole(path)), None)
+        where = where or " or ".join(self._databases) or "the data"
         if line := re.search(r"CSV Error on Line: (\d+)", message):
             where += f" at line {line[1]}"
         cause = next((cause for sign, cause in CAUSES.items() if sign in message.lower()), DAMAGED)

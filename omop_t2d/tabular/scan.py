@@ -79,7 +79,8 @@ def to_polars(source: Frame, columns: Mapping[str, Column]) -> pl.DataFrame:
         values = source.frame.iloc[:, position]
         try:
             # An `object` column may mix types, which text can hold and the conversions can read.
-            series.append(pl.from_pandas(values.astype("string") if values.dtype == object else values).alias(name))
+            values = values.astype("string") if values.dtype == object else values
+            series.append(pl.Series(name, values, nan_to_null=True))
         except (TypeError, ValueError, NotImplementedError):
             raise DataError(f"Column {name} of {label(source)} is of a type that cannot be read. Convert it.") from None
     return pl.DataFrame(series)

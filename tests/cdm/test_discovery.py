@@ -1,5 +1,8 @@
 import io
 import os
+import subprocess
+import sys
+from subprocess import PIPE
 
 import duckdb
 import pandas as pd
@@ -160,6 +163,14 @@ def test_a_duckdb_file_is_read_from_any_schema_and_not_written(tmp_path):
     before = path.read_bytes()
     assert people_with_conditions(path) == [7001, 7002]
     assert path.read_bytes() == before
+
+
+def test_a_duckdb_file_that_another_program_holds_is_named(tmp_path):
+    script = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path / "cdm.db"], stdin=PIPE, stdout=PIPE) as holder:
+        holder.stdout.readline()
+        with pytest.raises(DataError, match=r"cdm\.db: another program has it open"):
+            people_with_conditions(tmp_path / "cdm.db")
 
 
 def test_polars_and_pandas_frames():
