@@ -12,6 +12,7 @@ from omop_t2d.cohort.tables import COHORT_SUMMARY
 from omop_t2d.report import names
 from omop_t2d.report.exhibit import Exhibit, Section
 from omop_t2d.report.figures import SECTIONS
+from omop_t2d.report.formats import listed
 from omop_t2d.report.listing import Listing
 from omop_t2d.report.sections.biomarkers import variables_of
 from omop_t2d.report.source import Source, Tables
@@ -94,14 +95,17 @@ def _lacking(section: Section, absent: Sequence[Exhibit], source: Source) -> lis
     is_empty = len(absent) == len(section.exhibits)
     if reason := source.why_skipped(section.stage):
         return [f"This stage was skipped. {reason}"]
-    if is_empty and section.stage not in source.stages and not (source.shareable and not source.stages):
-        return [f"These results do not include this analysis. `omop-t2d {section.stage}` makes it."]
+    if source.stages and section.stage not in source.stages:
+        if "predict" in source.stages:
+            return ["These results come from `omop-t2d predict`, which had nothing for this section."] * is_empty
+        if is_empty:
+            return [f"These results do not include this analysis. `omop-t2d {section.stage}` makes it."]
     reasons: dict[str, list[str]] = {}
     for exhibit in absent:
         if exhibit.absent:
             reason = "the data are hidden, or were not exported" if source.shareable else exhibit.absent
-            reasons.setdefault(reason, []).append(exhibit.title)
-    lines = [f"Not shown, as {reason}: {'; '.join(titles)}" for reason, titles in reasons.items()]
+            reasons.setdefault(reason, []).append(f"“{exhibit.title}”")
+    lines = [f"Not shown, as {reason}: {listed(titles)}." for reason, titles in reasons.items()]
     return lines or ["There is nothing to show here, as no table of it is among these results."] * is_empty
 
 

@@ -86,7 +86,7 @@ def prediction(source: Source) -> Answer | None:
     if length := source.row(MODEL_SUMMARY, "value", model=RECORD_LENGTH, metric="auroc"):
         details.insert(0, f"Record length alone, with no code, reaches {source.show.estimate(length, 'value', 3)}.")
         leaks = _CHANCE < (fullest["lower"] or 0) <= length["value"]
-        headline += " But record length alone does as well, so this says little about diabetes." * leaks
+        headline += " But record length alone does at least as well, so this says little about diabetes." * leaks
     if aurocs["model"].n_unique() == 1 and not coverage:
         details.append(
             "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."

@@ -119,7 +119,7 @@ def virtual_subtypes(source: Source) -> Answer | None:
         name: part.filter(verdict="not reproduced")["subtype"].to_list() for name, part in groups(rows, "data_set")
     }
     whole = sum(not subtypes for subtypes in lacking.values())
-    headline = f"All four subtypes appear in {whole or 'none'} of {len(lacking)} sets of virtual patients."
+    headline = f"{whole or 'None'} of {len(lacking)} sets of virtual patients gave all four subtypes."
     details = [f"{names.data_set(name)} lacks {listed(each)}." for name, each in lacking.items() if each]
     return Answer(headline, ["Each set is drawn from one distribution, with no groups in it.", *details])
 
@@ -137,7 +137,7 @@ def usefulness(source: Source) -> Answer | None:
         notes = [f"{capital(note)}." for note in distinct(summary, "note")]
         return Answer("There are too few events, or too little data, to tell.", notes) if len(summary) else None
     details = ["The intervals are not corrected for the number of comparisons."] * (len(alone) > 1)
-    if "age_sex" in rows["comparator"]:
+    if "age_sex" in rows.drop_nulls("difference")["comparator"]:
         details.append("Where no score could be worked out, age and sex stand in for it.")
     return Answer(_tally(alone.to_list(), added.to_list()), details, table=_verdicts(rows, source))
 
@@ -175,5 +175,7 @@ def _verdicts(rows: pl.DataFrame, source: Source) -> Listing:
         "Alone": column("head to head"),
         "On top": column("added"),
     }
-    lines = rows.unique(["grouping", "endpoint"], keep="first", maintain_order=True)
+    lines = rows.filter(pl.col("difference").is_not_null().any().over("grouping")).unique(
+        ["grouping", "endpoint"], keep="first", maintain_order=True
+    )
     return tabulate(lines, source.show, columns, heading=lambda row: names.GROUPINGS[row["grouping"]])
