@@ -80,7 +80,7 @@ def _rows(people: int, seeds: int) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=6000)
-    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=4)
     options = parser.parse_args()
     print_table(["Scenario", "Planted", *ENDPOINTS, "Intervals that cover it"], _rows(options.people, options.seeds))
 

@@ -43,7 +43,7 @@ class Endpoints:
 
 
 def from_extract(rules: Rules, cases: pl.DataFrame, settings: OutcomeSettings) -> tuple[Endpoints, pl.DataFrame]:
-    """The endpoints of `cases` (person_id, origin, qualified_date, baseline_date), and their sex and starting age."""
+    """The endpoints of `People.cases_to_follow`, and their sex and age at the start."""
     rules.put("followed_case", cases)
     stated = pl.DataFrame({"end_date": [settings.deaths_known_until]}, schema={"end_date": pl.Date})
     rules.put("stated_ascertainment", stated)

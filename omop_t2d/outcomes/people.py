@@ -49,7 +49,9 @@ class People:
         origins = [self.hypergraph.select("person_id", origin=pl.lit("diagnosis"), baseline_date=pl.lit(None, pl.Date))]
         if not self.from_table:
             origins.append(self.at_baseline.select("person_id", pl.lit("baseline").alias("origin"), "baseline_date"))
-        return pl.concat(origins).join(self._read(PERSON_STATUS).select("person_id", "qualified_date"), on="person_id")
+        return pl.concat(origins).join(
+            self._read(PERSON_STATUS).select("person_id", "index_date", "qualified_date"), on="person_id"
+        )
 
     def plan(self, at_start: pl.DataFrame | None) -> Plan:
         """What to test. `at_start` has the age and sex of `cases_to_follow`, if they were followed."""

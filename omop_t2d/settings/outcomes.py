@@ -28,7 +28,7 @@ class OutcomeSettings(Section):
     )
     egfr_decline: float = setting(0.3, "eGFR must fall from baseline by more than this share.", gt=0, lt=1)
     egfr_baseline_days: int = setting(
-        365, "How long before qualifying, or the baseline labs, a baseline creatinine may date from.", ge=0
+        365, "How long before the baseline labs, or diagnosis, a baseline creatinine may date from.", ge=0
     )
     egfr_wait_days: int = setting(90, "How long follow-up for eGFR waits for a baseline, if there is none yet.", ge=0)
     min_followed_share: float = setting(

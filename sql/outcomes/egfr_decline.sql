@@ -1,5 +1,5 @@
 -- The first eGFR that is down on the baseline by more than egfr_decline. The baseline is the latest value up to the
--- start, from at most egfr_baseline_days before the person qualified or had their baseline labs. Failing that it is the
+-- start, from at most egfr_baseline_days before the baseline labs or, without them, the diagnosis. Failing that it is the
 -- first in the egfr_wait_days after the start, and follow-up waits for it. A later one will not do: the first test
 -- after a long gap is often prompted by the decline itself.
 -- Reads: time_at_risk, followed_case, egfr, outcomes_settings
@@ -12,7 +12,7 @@ WITH dated AS (
     JOIN followed_case AS c ON c.person_id = t.person_id AND c.origin = t.origin
     JOIN egfr ON egfr.person_id = t.person_id
     CROSS JOIN outcomes_settings AS s
-    WHERE date_diff('day', egfr.event_date, greatest(c.qualified_date, c.baseline_date)) <= s.egfr_baseline_days
+    WHERE date_diff('day', egfr.event_date, coalesce(c.baseline_date, c.index_date)) <= s.egfr_baseline_days
         AND date_diff('day', t.start_date, egfr.event_date) <= s.egfr_wait_days
     GROUP BY t.person_id, t.origin, t.start_date, t.care_end_date
 ),

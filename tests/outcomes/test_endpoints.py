@@ -178,7 +178,7 @@ def follow(records, *, baseline=None, engine="duckdb", **settings):
         for table, row in rows:
             tables.setdefault(table, []).append({"person_id": person_id, **row})
     cases = pl.DataFrame({"person_id": range(len(records))}).with_columns(
-        origin=pl.lit("baseline"), qualified_date=on(0), baseline_date=pl.lit(on(baseline), pl.Date)
+        origin=pl.lit("baseline"), index_date=on(0), qualified_date=on(0), baseline_date=pl.lit(on(baseline), pl.Date)
     )
     frames = {name: pl.DataFrame(rows, infer_schema_length=None) for name, rows in tables.items()}
     with Extract(frames, resources=resources(engine)) as extract:
