@@ -1,6 +1,7 @@
 """The attention block of AllSetTransformer (Chien et al., ICLR 2022), with no tensor per incidence."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -49,10 +50,13 @@ def _weighted_mean(incidence: Incidence, weights: Tensor, values: Tensor) -> tup
 
 def _by_column(by_head: Tensor, width: int) -> Tensor:
     """Repeat each head's column over its run. As a product, both passes are quicker than with broadcasting."""
-    heads = by_head.shape[1]
-    return by_head @ torch.eye(heads, dtype=by_head.dtype, device=by_head.device).repeat_interleave(
-        width // heads, dim=1
-    )
+    return by_head @ _runs(by_head.shape[1], width, by_head.dtype, by_head.device)
+
+
+@cache
+def _runs(heads: int, width: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """Heads by columns: 1 where the column is the head's."""
+    return torch.eye(heads, dtype=dtype, device=device).repeat_interleave(width // heads, dim=1)
 
 
 class AttentionBlock(nn.Module):
@@ -77,6 +81,6 @@ class AttentionBlock(nn.Module):
 
     def pool(self, incidence: Incidence, sources: Tensor) -> Tensor:
         # Keys are only ever multiplied by the seed, so the two fold into one vector a head.
-        seeds = torch.block_diag(*self.seed)
+        seeds = self.seed.flatten() * _runs(len(self.seed), self.seed.numel(), sources.dtype, sources.device)
         scores = leaky_relu(linear(sources, seeds @ self.key.weight, seeds @ self.key.bias), 0.2)
         return softmax_pool(incidence, scores, self.value(sources))

@@ -64,7 +64,7 @@ def importance(model: Model, people: People, backend: Backend) -> dict[str, Impo
 
 def _attribute_chunk(model: Model, people: People, backend: Backend) -> dict[str, Contributions]:
     found = zip(people, _sensitivities(model, incidences(people, backend)), model.network.encoders, strict=True)
-    return {name: _contributions(people[name], *pair, encoder.degrees) for name, pair, encoder in found}
+    return {name: _contributions(people[name], *pair, encoder.degrees.float()) for name, pair, encoder in found}
 
 
 def _sensitivities(model: Model, people: Sequence[Incidence]) -> list[tuple[Tensor, Tensor]]:
@@ -76,7 +76,7 @@ def _sensitivities(model: Model, people: Sequence[Incidence]) -> list[tuple[Tens
     for one in traced:
         values, sums = zip(*one.products, strict=True)
         gradients = torch.autograd.grad(total, sums, retain_graph=True, materialize_grads=True)
-        result.append((torch.cat(gradients, dim=1), torch.cat(values, dim=1)))
+        result.append((torch.cat(gradients, dim=1).float(), torch.cat(values, dim=1).float()))
     return result
 
 

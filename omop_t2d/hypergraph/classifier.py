@@ -57,11 +57,11 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator):
         layers: int = 0,
         heads: int = 4,
         width: int = 16,
-        dropout: float = 0.2,
+        dropout: float = 0.0,
         epochs: int = 60,
         patience: int | None = 8,
         batch_size: int | str | None = "auto",
-        learning_rate: float = 3e-3,
+        learning_rate: float = 1e-2,
         weight_decay: float = 1e-3,
         clusters: int = 0,
         cluster_people: str = "cases",
@@ -187,14 +187,15 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _take_up(self, fitted: Fitted) -> Self:
-        network = fitted.model.network
+        # Dense products round differently with the number of rows. In float64 that is lost when results are rounded.
+        network = fitted.model.double().network
         self.fitted_, self.classes_, self.epochs_ = fitted, np.array(fitted.classes), fitted.epochs
         self.n_features_in_ = sum(one.columns for one in network.modalities)
         self.node_embeddings_, self.node_clusters_ = {}, {}
         _, *centroids = network.centroids
         for one, columns, its_centroids in zip(network.modalities, fitted.model.columns, centroids, strict=True):
-            self.node_embeddings_[one.name] = columns.numpy(force=True)
-            self.node_clusters_[one.name] = soft_assignment(columns, its_centroids).numpy(force=True)
+            self.node_embeddings_[one.name] = columns.float().numpy(force=True)
+            self.node_clusters_[one.name] = soft_assignment(columns, its_centroids).float().numpy(force=True)
         return self
 
     def _backend(self) -> Backend:
@@ -208,4 +209,4 @@ class HypergraphClassifier(ClassifierMixin, BaseEstimator):
 
     def _each(self, X: Any, work: Callable[[Sequence[Incidence]], Tensor]) -> np.ndarray:
         parts = (work(incidences(chunk, self._backend())) for chunk in chunks(self._checked(X)))
-        return np.concatenate([part.numpy(force=True) for part in parts])
+        return np.concatenate([part.float().numpy(force=True) for part in parts])

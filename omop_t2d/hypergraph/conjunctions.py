@@ -1,21 +1,18 @@
 """Sets of codes that say more together than apart."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 import torch
 from scipy import sparse, special
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
 Conjunction = frozenset[int]
 
 SCREENED_COLUMNS = 512
 MOST_A_ROUND = 32
-FALSE_FINDS = 0.5
+FALSE_FINDS = 0.2
 """How many conjunctions a round of screening is expected to find in pure noise."""
-LEADING_CODES = 64
-FEWEST_PEOPLE = 5
 
 
 def carriers(codes: csc_array, conjunctions: Sequence[Conjunction]) -> csc_array:
@@ -55,16 +52,6 @@ def screen(
     best = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]
     found = dict.fromkeys(terms[chosen[first[pair]]] | terms[chosen[second[pair]]] for pair in best)
     return [one for one in found if one not in known][:MOST_A_ROUND]
-
-
-def leading_pairs(codes: csc_array, weights: np.ndarray) -> list[Conjunction]:
-    """All pairs among the codes that explain most alone. Too faint to be found singly, they may still add up."""
-    share = np.diff(codes.indptr) / codes.shape[0]
-    leading = np.argsort(-(weights**2) * share * (1 - share), kind="stable")[:LEADING_CODES]
-    columns = csr_array(codes[:, leading], dtype=np.int32)
-    together = (columns.T @ columns).toarray()
-    pairs = combinations(range(len(leading)), 2)
-    return [frozenset(leading[[one, other]].tolist()) for one, other in pairs if together[one, other] >= FEWEST_PEOPLE]
 
 
 def _score_statistics(present: torch.Tensor, labels: np.ndarray, log_odds: np.ndarray) -> np.ndarray:

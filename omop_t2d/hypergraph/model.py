@@ -18,7 +18,7 @@ from omop_t2d.hypergraph.recipe import Recipe
 from omop_t2d.hypergraph.samples import Sample
 
 NETWORK_ONLY, ADDITIVE_ONLY = (1.0, 0.0), (0.0, 1.0)
-NETWORK_TOLL = 2.0
+NETWORK_TOLL = 3.0
 """The log likelihood on validation that the network must earn for each unit of its share."""
 CALIBRATION_PRECISION = 25.0
 
@@ -49,12 +49,12 @@ class Model(nn.Module):
 
     def set_additive(self, sample: Sample, backend: Backend) -> None:
         terms, intercept = fit_additive(sample.people, sample.labels, backend)
-        self.additive = nn.ModuleList(terms).to(backend.device)
+        self.additive = nn.ModuleList(terms)
         self.intercept.fill_(intercept)
 
 
 def incidences(people: People, backend: Backend) -> list[Incidence]:
-    return [backend.incidence(factors(matrix)) for matrix in people.values()]
+    return [backend.incidence(factors(matrix)).in_single_precision() for matrix in people.values()]
 
 
 def build_network(people: People, recipe: Recipe, backend: Backend) -> Network:

@@ -32,7 +32,8 @@ class Network(nn.Module):
         self.predictor = nn.Sequential(
             nn.Linear(person_width, PREDICTOR_WIDTH),
             nn.ReLU(inplace=True),
-            nn.LayerNorm(PREDICTOR_WIDTH),
+            # LayerNorm would hide the size of a fixed table's sums.
+            nn.Identity() if encoders[0].fixed else nn.LayerNorm(PREDICTOR_WIDTH),
             nn.Linear(PREDICTOR_WIDTH, 1),
             nn.Flatten(0),
         )

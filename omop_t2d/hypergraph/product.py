@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -23,7 +23,7 @@ SEGMENT = 256
 
 @dataclass(frozen=True)
 class Incidence:
-    """A 0/1 matrix of targets by sources, for differentiable products `incidence @ values`."""
+    """A matrix of targets by sources, known only by its products, for a differentiable `incidence @ values`."""
 
     multiply: Product
     multiply_transposed: Product
@@ -36,6 +36,10 @@ class Incidence:
     @property
     def T(self) -> Incidence:
         return Incidence(self.multiply_transposed, self.multiply, self.shape[::-1], self.device)
+
+    def in_single_precision(self) -> Incidence:
+        """The same matrix, whose product is taken in float32 whatever the values' type."""
+        return replace(self, multiply=lambda values: self.multiply(values.float()).to(values.dtype))
 
     def row_sums(self) -> Tensor:
         """How many sources each target has, as a column."""
@@ -103,10 +107,13 @@ class _SparseProduct(torch.autograd.Function):
 
 def _bag_kernel(matrix: csr_array, device: torch.device) -> Product:
     """`embedding_bag`, the quickest of torch's kernels for a matrix of ones."""
-    if np.diff(matrix.indptr).max(initial=0) <= LONG_ROW:
+    long = np.flatnonzero(np.diff(matrix.indptr) > LONG_ROW)
+    if not len(long):
         return _bags(matrix.indices, matrix.indptr, device)
     # A row is summed by one thread, so the commonest codes would hold up the rest. Sum them in segments.
-    cuts = np.union1d(matrix.indptr, np.arange(0, matrix.nnz, SEGMENT))
+    cuts = np.union1d(
+        matrix.indptr, np.concatenate([np.arange(*matrix.indptr[row : row + 2], SEGMENT) for row in long])
+    )
     segments = _bags(matrix.indices, cuts, device)
     rows = _bags(np.arange(len(cuts) - 1), np.searchsorted(cuts, matrix.indptr), device)
     return lambda values: rows(segments(values))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sklearn.utils import check_scalar
 
-STEPS_AN_EPOCH = 32
+STEPS_AN_EPOCH = 16
 SMALLEST_BATCH = 128
 
 

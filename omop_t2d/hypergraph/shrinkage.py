@@ -15,9 +15,11 @@ from torch import Tensor
 
 from omop_t2d.hypergraph.product import Incidence
 
-PRIOR_VARIANCES = np.concatenate([[1e-6], np.geomspace(1e-4, 9, 14)])
+PRIOR_VARIANCES = np.concatenate([[1e-6], np.geomspace(3e-5, 9, 19)])
 FIRST_VARIANCE = 0.003
 MIXTURE_STEPS = 100
+MIXTURE_TOLL = 3.0
+"""The log likelihood by which a mixture must beat the best single normal."""
 SOLVER_STEPS = 25
 
 
@@ -64,7 +66,7 @@ class Group:
 
 @dataclass
 class Regression:
-    """The fit so far. More groups may be added between calls of `refine`."""
+    """The fit so far."""
 
     groups: list[Group]
     labels: np.ndarray
@@ -77,9 +79,9 @@ class Regression:
         """Each person's log odds, nearly as if they had been left out of the fit."""
         self._spread = np.zeros(len(self.labels))
 
-    @property
-    def intercept(self) -> float:
-        return self.level - sum(group.means @ group.weights for group in self.groups)
+    def add(self, group: Group, *, rounds: int) -> None:
+        self.groups.append(group)
+        self.refine(rounds)
 
     def refine(self, rounds: int) -> None:
         self._weigh()
@@ -129,14 +131,23 @@ class Regression:
 def _mixture_posterior(estimates: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The share of each estimate that its posterior mean keeps, and its posterior variance, under a fitted mixture."""
     total = PRIOR_VARIANCES + noise[:, None]
-    likelihood = special.softmax(-(np.log(total) + estimates[:, None] ** 2 / total) / 2, axis=1)
-    mixture = np.ones(len(PRIOR_VARIANCES))
-    for _ in range(MIXTURE_STEPS):
-        mixture *= (1 / (likelihood @ mixture)) @ likelihood / len(estimates)
+    likelihood = special.softmax(-(np.log(total) + estimates[:, None] ** 2 / total) / 2, axis=1).clip(1e-300)
+    mixture = _fit_prior(likelihood)
     posterior = likelihood * mixture / (likelihood @ mixture)[:, None]
     shares = PRIOR_VARIANCES / total
     kept = (posterior * shares).sum(axis=1)
     return kept, kept * noise + estimates**2 * (posterior * (shares - kept[:, None]) ** 2).sum(axis=1)
+
+
+def _fit_prior(likelihood: np.ndarray) -> np.ndarray:
+    """The share of each variance, from the likelihood of each estimate under each."""
+    mixture = np.ones(len(PRIOR_VARIANCES))
+    for _ in range(MIXTURE_STEPS):
+        mixture *= (1 / (likelihood @ mixture)) @ likelihood / len(likelihood)
+    alone = np.log(likelihood).sum(axis=0)
+    if np.log(likelihood @ mixture).sum() > alone.max() + MIXTURE_TOLL:
+        return mixture
+    return np.eye(len(mixture))[alone.argmax()]
 
 
 def _times(matrix: Incidence | Tensor, vector: np.ndarray) -> np.ndarray:

@@ -31,13 +31,13 @@ class ModelSettings(Section):
     layers: int = setting(0, "Rounds in which nodes are updated from their people.", paper=3, ge=0, le=16)
     heads: int = setting(4, "Attention heads. They must divide the width.", ge=1, le=64)
     width: int = setting(16, "Size of a layer's embeddings.", paper=48, ge=2, le=1024)
-    dropout: float = setting(0.2, "Share of the node embeddings' entries dropped in each step.", ge=0, lt=1)
+    dropout: float = setting(0.0, "Share of the node embeddings' entries dropped in each step.", paper=0.2, ge=0, lt=1)
     epochs: int = setting(60, "Most passes over the training people.", paper=500, ge=1)
     patience: int = setting(8, "Epochs without a gain on validation before stopping; 0 runs them all.", paper=0, ge=0)
     batch_size: Annotated[int, Field(ge=0)] | Literal["auto"] = setting(
-        "auto", 'People in a training step. 0 takes everyone; "auto" makes an epoch at most 32 steps.', paper=0
+        "auto", 'People in a training step. 0 takes everyone; "auto" makes an epoch at most 16 steps.', paper=0
     )
-    learning_rate: float = setting(3e-3, "Adam's step size.", paper=1e-3, gt=0, le=1)
+    learning_rate: float = setting(1e-2, "Adam's step size.", paper=1e-3, gt=0, le=1)
     weight_decay: float = setting(1e-3, "Adam's L2 penalty.", ge=0)
     warmup_epochs: int = setting(40, "Epochs that only classify, before any deep embedded clustering.", paper=100, ge=0)
     cluster_weight: float = setting(2.0, "Weight of each deep embedded clustering loss.", ge=0)
