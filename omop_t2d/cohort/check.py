@@ -71,7 +71,7 @@ def check(extract: Extract, settings: Settings) -> Outcome:
 def _dates(domains: pl.DataFrame) -> list[str]:
     if domains.is_empty():
         return ["There are no usable events."]
-    unmapped = (domains["unmapped_share"] * domains["records"]).sum() / domains["records"].sum()
+    unmapped = domains.select(pl.col("unmapped_share").dot("records") / pl.sum("records")).item()
     years = domains.select(pl.col("first_date").min().dt.year(), pl.col("last_date").max().dt.year()).row(0)
     return [f"Events run from {years[0]} to {years[1]}, and {unmapped:.1%} of them have no standard concept."]
 

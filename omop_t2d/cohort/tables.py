@@ -46,7 +46,7 @@ PERSON_PROFILE = Table(
         "kidney_disease": ("BOOLEAN", "Has a record of kidney disease."),
         "index_year": ("INTEGER", "Calendar year of the index date, or without one of the last care day."),
         "history_days": ("INTEGER", "Days of unbroken observation before that date."),
-        "care_days": ("INTEGER", "Care days in the feature window."),
+        "care_days": ("INTEGER", "Care days in the feature window, but for those that hold only removed codes."),
         "days_since_last_care": ("INTEGER", "Days from the window's last care day to that date. NULL if it has none."),
     },
 )

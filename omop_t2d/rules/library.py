@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import polars as pl
 
-import omop_t2d.sql
-
-FOLDER = Path(omop_t2d.sql.__file__).parent
+FOLDER = Path(str(files("omop_t2d.sql")))
 
 _HEADER = re.compile(
     r"^-- Reads:(?P<reads>.*(?:\n--.*)*?)\n-- Makes: (?P<kind>table|view) (?P<name>\w+)$", re.MULTILINE
@@ -54,10 +53,10 @@ def load_step(name: str) -> Step:
 @cache
 def data_files() -> dict[str, list[Path]]:
     """The CSV files by table name. Files of one name in several folders make one table."""
-    files: dict[str, list[Path]] = {}
+    found: dict[str, list[Path]] = {}
     for path in sorted(FOLDER.glob("*/*.csv")):
-        files.setdefault(path.stem, []).append(path)
-    return files
+        found.setdefault(path.stem, []).append(path)
+    return found
 
 
 @cache

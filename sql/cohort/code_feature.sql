@@ -1,9 +1,19 @@
--- What the model sees. Drugs become their ingredients where those are known.
+-- What the model sees. Drugs become their ingredients where those are known, and only they can then repeat.
 -- Reads: window_concept, barred_concept, ingredient
 -- Makes: table code_feature
-SELECT DISTINCT seen.person_id, coalesce(ingredient.concept_id, seen.concept_id) AS concept_id
-FROM window_concept AS seen
-LEFT JOIN ingredient ON ingredient.drug_concept_id = seen.concept_id
-WHERE NOT seen.has_barred_source
-    AND seen.concept_id NOT IN (SELECT concept_id FROM barred_concept)
-    AND coalesce(ingredient.concept_id, seen.concept_id) NOT IN (SELECT concept_id FROM barred_concept)
+WITH kept AS (
+    SELECT person_id, concept_id
+    FROM window_concept
+    WHERE NOT has_barred_source AND concept_id NOT IN (SELECT concept_id FROM barred_concept)
+),
+rolled_up AS (
+    SELECT drug_concept_id, concept_id FROM ingredient
+    UNION
+    SELECT concept_id, concept_id FROM ingredient
+)
+SELECT person_id, concept_id FROM kept WHERE concept_id NOT IN (SELECT drug_concept_id FROM rolled_up)
+UNION ALL
+SELECT DISTINCT kept.person_id, rolled_up.concept_id
+FROM kept
+JOIN rolled_up ON rolled_up.drug_concept_id = kept.concept_id
+WHERE rolled_up.concept_id NOT IN (SELECT concept_id FROM barred_concept)

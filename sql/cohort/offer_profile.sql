@@ -1,10 +1,11 @@
 -- Each offer's covariates, as seen in its feature window.
--- Reads: offer, person_sex, comorbidity, latest_value, care_day
+-- Reads: offer, person_sex, comorbidity, latest_value, care_day, work_up_day
 -- Makes: view offer_profile
 WITH earlier_care AS (
     SELECT offer.person_id, offer.slot, count(*) AS care_days, max(care_day.care_date) AS last_date
     FROM offer
     JOIN care_day ON care_day.person_id = offer.person_id AND care_day.care_date < offer.cutoff_date
+    ANTI JOIN work_up_day ON work_up_day.person_id = care_day.person_id AND work_up_day.event_date = care_day.care_date
     GROUP BY offer.person_id, offer.slot
 )
 SELECT

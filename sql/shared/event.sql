@@ -1,4 +1,5 @@
--- Every row of the six event tables in one shape. `code` is the source code as it was written.
+-- Every row of the six event tables in one shape. `code` is the source code as it was written. As a feature,
+-- a row with no standard concept falls back on its source concept.
 -- Surveys and All of Us's enrolment measurements (source concepts 9031xx) are research, not care. A survey row is
 -- also known by its type concept, or by an answer in value_source_concept_id.
 -- Reads: condition_occurrence, drug_exposure, procedure_occurrence, measurement, observation, device_exposure
@@ -33,6 +34,7 @@ WITH stacked AS (
 )
 SELECT
     domain, person_id, event_date, concept_id, source_concept_id,
+    CASE WHEN concept_id <> 0 THEN concept_id ELSE coalesce(source_concept_id, 0) END AS feature_concept_id,
     CASE WHEN source_code <> 'No matching concept' THEN source_code ELSE source_value END AS code,
     from_survey,
     NOT (

@@ -36,6 +36,7 @@ ROWS = [
     row("condition", 1, 0, 37018196),
     row("drug", 1, 0, 0, source=21),
     row("drug", 1, 0, 22),
+    row("drug", 1, 0, 23),
     row("drug", 1, 0, 25),
     row("device", 1, 0, 31),
     row("device", 1, 0, 43, code="A4253"),
@@ -51,7 +52,7 @@ KEPT = {HEADACHE, 41, 33, 23, 24, 44, 34}
 def test_nothing_that_reveals_diabetes_is_a_feature(protocol, work_up):
     source = cdm(ROWS, concept=CONCEPT, concept_ancestor=ANCESTOR)
     features, removed = steps(source, "code_feature", "removed_feature", protocol=protocol, put=WHOLE_RECORD)
-    assert set(features["concept_id"]) == KEPT | work_up
+    assert sorted(features["concept_id"]) == sorted(KEPT | work_up)
     reasons = dict(removed.select("concept_id", "reason").rows())
     assert set(reasons) == {46271022, 42, 21, 25, 31, 43, 32, 45, 37018196, HBA1C, 35} - work_up
     assert (reasons[21], reasons[31]) == ("glucose-lowering drug", "diabetes supplies or education")
@@ -60,9 +61,7 @@ def test_nothing_that_reveals_diabetes_is_a_feature(protocol, work_up):
 def test_a_study_file_can_remove_more_and_keep_products():
     source = cdm(ROWS, concept=CONCEPT, concept_ancestor=ANCESTOR)
     chosen = {"concepts": {"not_a_feature": [HEADACHE]}, "features": {"roll_up_drugs": False}}
-    assert set(steps(source, "code_feature", put=WHOLE_RECORD, **chosen)["concept_id"]) == KEPT - {HEADACHE, 23, 24} | {
-        22
-    }
+    assert set(steps(source, "code_feature", put=WHOLE_RECORD, **chosen)["concept_id"]) == KEPT - {HEADACHE, 24} | {22}
 
 
 @pytest.mark.parametrize(

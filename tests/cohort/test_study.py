@@ -17,7 +17,7 @@ from omop_t2d.cohort.tables import (
     STUDY_MEMBER,
 )
 from omop_t2d.synthetic.cdm import generate
-from tests.cohort.records import run, steps
+from tests.cohort.records import HBA1C, TYPE_2, run, steps
 
 
 def synthetic(people, **options):
@@ -128,3 +128,22 @@ def test_without_signal_only_the_paper_s_design_tells_cases_from_controls():
     # The standard error of a null AUROC is 0.017 at this size.
     assert held_out_aurocs(cohort_tables(frames), ["lr"]) == pytest.approx([0.5, 0.5], abs=0.05)
     assert min(held_out_aurocs(cohort_tables(frames, protocol="paper"), ["lr"])) > 0.65
+
+
+def test_visits_for_the_work_up_alone_do_not_leak_through_the_count_of_care_days():
+    """Short records, a diagnosis at any visit, and for cases three more visits that hold only an HbA1c."""
+    rng, people = np.random.default_rng(0), 8000
+    person = np.repeat(np.arange(people), 3 + rng.poisson(rng.gamma(2, 3, people)))
+    visits = pl.DataFrame({"person_id": person, "day": rng.integers(15_000, 18_000, len(person))})
+    onsets = visits.unique("person_id", keep="first", maintain_order=True).head(people // 5)
+    codes = pl.concat([visits] * 3).with_columns(concept=1000 + rng.zipf(1.2, 3 * len(visits)) % 500)
+    tests = pl.concat([onsets] * 3).with_columns(pl.col("day") - rng.integers(31, 360, 3 * len(onsets)))
+    day = pl.col("day").cast(pl.Date)
+    source = {
+        "person": pl.DataFrame({"person_id": range(people), "year_of_birth": rng.integers(1940, 1980, people)}),
+        "condition_occurrence": pl.concat([codes, onsets.with_columns(concept=pl.lit(TYPE_2, pl.Int64))]).select(
+            "person_id", condition_start_date=day, condition_concept_id="concept"
+        ),
+        "measurement": tests.select("person_id", measurement_date=day, measurement_concept_id=HBA1C, value_as_number=6),
+    }
+    assert held_out_aurocs(cohort_tables(source), ["lr"]) == pytest.approx([0.5, 0.5], abs=0.06)

@@ -83,7 +83,7 @@ def test_the_rules_equal_a_loop(random):
     ).rows():
         assert day_of(index) in naive_entry_days(records[person])
         assert history == day_of(index) - min(records[person])[0]
-        assert care_days == len({day for day, _ in records[person] if day < day_of(index) - 30})
+        assert care_days == len({day for day in days(records[person], *PLAIN) if day < day_of(index) - 30})
     assert set(features.rows()) == {
         (person, kind)
         for person, _, index in window.rows()
