@@ -1,5 +1,7 @@
 """Who is in the study, and how well the model predicts."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from omop_t2d.cohort.tables import ATTRITION, BALANCE, BASELINE, CASE_ROUTE, COHORT_SUMMARY
@@ -68,38 +70,34 @@ def genotypes(source: Source) -> Answer | None:
 
 def prediction(source: Source) -> Answer | None:
     aurocs = ordered(source.rows(MODEL_SUMMARY, "model", "modality", metric="auroc"), "modality", names.MODALITIES)
-    *others, fullest = aurocs.filter(model=HYPERGRAPH).to_dicts() or [None]
-    coverage = source.row(MODEL_COVERAGE)
-    known = (
-        [f"The saved model knows {source.show.percent(coverage['known_share'])} of the codes in use here."]
-        if coverage
-        else []
-    )
-    if fullest is None:
-        return (
-            Answer("People were scored, but this extract has too few matched cases to tell.", known) if known else None
-        )
-    whom = "In this extract's matched study" if coverage else "In people it was not trained on"
+    fits = aurocs.filter(model=HYPERGRAPH).to_dicts()
+    is_external = source.row(MODEL_COVERAGE) is not None
+    if not fits:
+        return Answer("People were scored, but too few cases could be matched to tell.") if is_external else None
+    *others, fullest = fits
+    whom = "In this extract's matched study" if is_external else "In people it was not trained on"
     headline = f"{whom}, the hypergraph reaches an AUROC of {_result(fullest, aurocs, source)}."
-    details = [f"It reaches {_result(row, aurocs, source)}." for row in others]
-    leaks = False
-    if length := source.row(MODEL_SUMMARY, "value", model=RECORD_LENGTH, metric="auroc"):
-        details.insert(0, f"Record length alone, with no code, reaches {source.show.estimate(length, 'value', 3)}.")
-        leaks = _CHANCE < (fullest["lower"] or 0) <= length["value"]
-        headline += " But record length alone does at least as well, so this says little about diabetes." * leaks
-    if aurocs["model"].n_unique() == 1 and not coverage:
-        details.append(
-            "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."
-        )
+    details = [*(f"The hypergraph reaches {_result(row, aurocs, source)}." for row in others), *_caveats(aurocs, source)]
+    length = source.row(MODEL_SUMMARY, "value", model=RECORD_LENGTH, metric="auroc")
+    if length is None:
+        return Answer(headline, details)
+    details.insert(0, f"Record length alone, with no code, reaches {source.show.estimate(length, 'value', 3)}.")
+    if _CHANCE < (fullest["lower"] or 0) <= length["value"]:
+        warning = "But record length alone does about as well or better, so this says little about diabetes."
+        return Answer(f"{headline} {warning}", details, "may be leakage")
+    return Answer(headline, details)
+
+
+def _caveats(aurocs: pl.DataFrame, source: Source) -> Iterator[str]:
+    if coverage := source.row(MODEL_COVERAGE):
+        yield f"The saved model knows {source.show.percent(coverage['known_share'])} of the codes in use here."
+        yield "The test is external only if none of these people trained the model."
+    elif aurocs["model"].n_unique() == 1:
+        yield "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."
     if source.settings.get("matching", {}).get("control_index_date") is False:
-        details.append(
-            "Controls gave their whole record and cases only the part before diagnosis. "
-            "A model can learn that difference, so these figures overstate how well it predicts."
-        )
-    details += [*known, *["The test is external only if none of these people trained the model."] * bool(coverage)]
-    return Answer(
-        headline, [*details, "Its probabilities rank people; they are not absolute risks."], "may be leakage" * leaks
-    )
+        yield "Controls gave their whole record, and cases only the part before diagnosis."
+        yield "A model can learn that difference, so these figures overstate how well it predicts."
+    yield "Probabilities rank people; they are not absolute risks."
 
 
 def _result(row: Row, aurocs: pl.DataFrame, source: Source) -> str:

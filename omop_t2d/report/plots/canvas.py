@@ -130,6 +130,11 @@ def shorten(label: object, length: int = 44) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
+def width_of(axes: Axes) -> float:
+    """A panel's width in inches."""
+    return axes.get_position().width * WIDTH
+
+
 def label_rows(axes: Axes, labels: list[str]) -> None:
     """Name the rows at y = 0, 1, ... from the top down."""
     axes.set_ylim(len(labels) - 0.4, -0.6)
@@ -141,8 +146,7 @@ def label_rows(axes: Axes, labels: list[str]) -> None:
 
 def beside(axes: Axes, y: float, text: str, inches: float, **style: Any) -> None:
     """Write at the height `y`, some inches from the left edge of the panel."""
-    x = inches / (axes.get_position().width * WIDTH)
-    axes.text(x, y, text, transform=axes.get_yaxis_transform(), va="center_baseline", **style)
+    axes.text(inches / width_of(axes), y, text, transform=axes.get_yaxis_transform(), va="center_baseline", **style)
 
 
 def few_ticks(*axis: Axis, most: int = 4, integer: bool = False) -> None:

@@ -50,7 +50,7 @@ def kernel_outlines(points: np.ndarray, share: float) -> Outlines:
         return []
     bandwidth = points.std(axis=0) * len(points) ** (-1 / 6)
     grid = np.linspace(points.min(axis=0) - 4 * bandwidth, points.max(axis=0) + 4 * bandwidth, _GRID)
-    counts, *edges = np.histogram2d(*points.T, bins=2 * _GRID)
+    counts, *edges = np.histogram2d(points[:, 0], points[:, 1], bins=2 * _GRID)
     across, up = (
         np.exp(-0.5 * ((grid[:, [axis]] - (edge[1:] + edge[:-1]) / 2) / bandwidth[axis]) ** 2)
         for axis, edge in enumerate(edges)
@@ -58,7 +58,7 @@ def kernel_outlines(points: np.ndarray, share: float) -> Outlines:
     density = across @ counts @ up.T
     falling = np.sort(density, axis=None)[::-1]
     level = falling[np.searchsorted(falling.cumsum(), share * falling.sum())]
-    return [np.asarray(line) for line in contour_generator(*grid.T, density.T).lines(level)]
+    return [np.asarray(line) for line in contour_generator(grid[:, 0], grid[:, 1], density.T).lines(level)]
 
 
 def ellipse(fit: Mapping[str, Any], share: float) -> np.ndarray:
@@ -77,8 +77,8 @@ def density_grid(
     dashed: Mapping[str, Cloud] | None = None,
 ) -> Chart:
     """A row of panels for each cloud and a column for each pair of variables. `dashed` clouds lie over their rows."""
-    size = {"height": 1.25 if len(pairs) > 3 else 1.6, "left": 0.5, "across": 0.5, "down": 0.33}
-    chart, grid = panels(len(clouds) * len(pairs), columns=len(pairs), key=key, **size)  # type: ignore[arg-type]
+    count, height = len(clouds) * len(pairs), 1.25 if len(pairs) > 3 else 1.6
+    chart, grid = panels(count, columns=len(pairs), key=key, height=height, left=0.5, across=0.5, down=0.33)
     for column, (x, y) in enumerate(pairs):
         stack = grid[column :: len(pairs)]
         drawn = [np.empty((0, 2))]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch
 
 from omop_t2d.report.colours import FAINT, INK, MUTED
-from omop_t2d.report.plots.canvas import Chart, panels
+from omop_t2d.report.plots.canvas import Chart, panels, width_of
 
 _BOX, _GAP = 0.36, 0.26
 
@@ -27,7 +27,7 @@ def flow_diagram(arms: Mapping[str, Sequence[Step]], colours: Sequence[str]) -> 
     side = 0.1 if len(arms) > 1 else 1.6
     chart, columns = panels(len(arms), height=height, left=side, right=side, bottom=0.05, across=0.4)
     for axes, (title, steps), colour in zip(columns, arms.items(), colours, strict=False):
-        width = axes.get_position().width * chart.get_figwidth()
+        width = width_of(axes)
         axes.set(xlim=(0, width), ylim=(height - 0.02, -0.02), title=title)
         axes.set_axis_off()
         for place, step in enumerate(steps):
@@ -43,5 +43,5 @@ def _box(axes: Axes, step: Step, top: float, width: float, fill: str | None) -> 
     shape = "round,pad=0,rounding_size=0.05"
     axes.add_artist(FancyBboxPatch((0, top), width, _BOX, boxstyle=shape, facecolor=fill or "#eef2f6", linewidth=0))
     middle, ink = top + _BOX / 2, "white" if fill else INK
-    axes.text(0.12, middle, textwrap.fill(step.label, 48, max_lines=2), va="center", color=ink)
+    axes.text(0.12, middle, textwrap.fill(step.label, 44, max_lines=2), va="center", color=ink)
     axes.text(width - 0.12, middle, step.people, va="center", ha="right", weight="bold", size=9, color=ink)

@@ -11,13 +11,13 @@ _MOST_VECTOR_POINTS = 2000
 
 def node_map(nodes: pl.DataFrame, *, marks_subtypes: bool) -> Chart:
     """Plot rows of `cluster`, `x` and `y`. With `label` and `people`, the key names each cluster's commonest node."""
-    chart, (axes,) = panels(height=3.6, left=0.1, right=2.5, top=0.1, bottom=0.1)
+    chart, (axes,) = panels(height=3.6, left=0.1, right=2.7, top=0.1, bottom=0.1)
     crowded = len(nodes) > _MOST_VECTOR_POINTS
     for cluster, part in groups(nodes.sort("cluster", maintain_order=True), "cluster"):
         name = (names.subtype(cluster) if marks_subtypes else f"Cluster {cluster}") if cluster else "No subtype"
         if cluster and "label" in part.columns:
             commonest = part.sort("people", descending=True, nulls_last=True, maintain_order=True)["label"][0]
-            name += f": {shorten(commonest or 'unnamed', 28)}"
+            name += f": {shorten(commonest or 'unnamed', 27)}"
         size = (2 if crowded else 3) * (1.4 if cluster and marks_subtypes else 1)
         style = swatch(colours.subtype(cluster), "o", markersize=size, markeredgewidth=0, alpha=0.85)
         axes.plot(*part.select("x", "y").to_numpy().T, label=name, rasterized=crowded, **style)

@@ -1,7 +1,7 @@
 """Kaplan-Meier curves, with the numbers at risk under them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from omop_t2d.report.colours import MUTED
-from omop_t2d.report.plots.canvas import Chart, few_ticks, panels, shorten
+from omop_t2d.report.plots.canvas import Chart, few_ticks, panels, shorten, width_of
 
 _YEAR = 365.25
 _HEIGHT, _LINE = 1.7, 0.14
@@ -36,7 +36,13 @@ def survival_curves(
         for curve in curves:
             days, survival, lower, upper = curve.rows.select("days", "survival", "lower", "upper").to_numpy().T
             axes.fill_between(days, lower, upper, color=curve.colour, alpha=0.08, linewidth=0)
-            axes.plot(days, survival, color=curve.colour, **({"drawstyle": "steps-post"} if steps else {"marker": "."}))
+            axes.plot(
+                days,
+                survival,
+                color=curve.colour,
+                drawstyle="steps-post" if steps else None,
+                marker="" if steps else ".",
+            )
         axes.set(title=shorten(title, 32), xlabel="Years of follow-up")
         axes.yaxis.set_major_formatter("{x:.0%}")
         few_ticks(axes.yaxis, most=5)
@@ -55,13 +61,21 @@ def _numbers_at_risk(axes: Axes, curves: Sequence[Curve], count: Callable[[int |
     ticks = np.unique([days[np.abs(days - day).argmin()] for day in years * _YEAR if day <= 1.02 * days[-1]])
     axes.set_xticks(ticks, [f"{round(day / _YEAR, 1 if days[-1] > _YEAR else 2):g}" for day in ticks])
     axes.set_xlim(0, max(days[-1], 1))
-    under = {"transform": axes.get_xaxis_transform(), "size": 7, "va": "center_baseline"}
-    edge = {**under, "transform": axes.transAxes}
-    axes.text(-0.42, -0.5 / _HEIGHT, "At risk", color=MUTED, **edge)
+    under: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "size": 7, "va": "center_baseline"}
+    edge: dict[str, Any] = {**under, "transform": axes.transAxes}
+    inch = 1 / width_of(axes)
+    axes.text(-0.68 * inch, -0.5 / _HEIGHT, "At risk", color=MUTED, **edge)
     for place, curve in enumerate(curves):
         y = -(0.5 + _LINE * (place + 1)) / _HEIGHT
-        axes.plot([-0.41, -0.38], [y, y], color=curve.colour, linewidth=3, transform=axes.transAxes, clip_on=False)
-        axes.text(-0.35, y, shorten(curve.label, 9), **edge)
+        axes.plot(
+            [-0.66 * inch, -0.62 * inch],
+            [y, y],
+            color=curve.colour,
+            linewidth=3,
+            transform=axes.transAxes,
+            clip_on=False,
+        )
+        axes.text(-0.57 * inch, y, shorten(curve.label, 9), **edge)
         at_risk = dict(curve.rows.select("days", "at_risk").rows())
         for day in ticks:
             axes.text(day, y, count(at_risk[day]) if day in at_risk else "", ha="center", color=MUTED, **under)

@@ -126,8 +126,9 @@ def biomarker_3d(rows: pl.DataFrame, source: Source) -> Chart:
     usual = rows.filter(pl.col(name) <= pl.col(name).quantile(0.995, "higher") for name in variables)
     shown = usual.gather_every(max(1, ceil(len(usual) / _MOST_POINTS)))
     fills = [colours.AHLQVIST.get(subtype, colours.FAINT) for subtype in shown["subtype"]]
-    margins = {"left": 0.4, "right": 0.4, "top": 0, "bottom": 0.25, "across": 0.4}
-    chart, views = panels(2, height=3, key=SUBTYPE_KEY, projection="3d", **margins)  # type: ignore[arg-type]
+    chart, views = panels(
+        2, height=3, key=SUBTYPE_KEY, projection="3d", left=0.4, right=0.4, top=0, bottom=0.25, across=0.4
+    )
     axes: Any
     for axes, azimuth in zip(views, (35, -55), strict=True):
         points = shown.select(variables).to_numpy().T
@@ -189,7 +190,7 @@ def biomarker_sankey(rows: pl.DataFrame, source: Source) -> Chart:
 )
 def biomarker_shares(rows: pl.DataFrame, source: Source) -> Chart:
     size = pl.when(pl.col("people").is_not_null().all()).then(pl.sum("people"))
-    labels, bars = [], []
+    labels, bars = list[str](), []
     for grouping, part in groups(ordered(rows, "grouping", ("all", "sex", "race", "region")), "grouping"):
         sizes = part.group_by("level", maintain_order=True).agg(size=size)
         for level, people in sizes.sort("size", descending=True, nulls_last=True, maintain_order=True)[

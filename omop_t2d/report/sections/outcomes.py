@@ -52,7 +52,7 @@ def _main(table: Table, value: str, *known: str) -> Select:
         rows = source.rows(table, *_MODEL, *known).filter(pl.col(value).is_not_null().any().over(_MODEL))
         subtypes = (source.main_set, "hypergraph")
         return rows.filter(
-            pl.Series([pair in scores or pair[1] in subtypes for pair in rows.select(_MODEL).rows()], dtype=bool)
+            pl.Series([pair in scores or pair[1] in subtypes for pair in rows.select(_MODEL).rows()], dtype=pl.Boolean)
         )
 
     return select

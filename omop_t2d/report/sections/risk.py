@@ -119,8 +119,8 @@ def model_curves(rows: pl.DataFrame, source: Source) -> Chart:
     for place, axes in enumerate(grid):
         modality, curve = modalities[place // 3], list(kinds)[place % 3]
         for model, line in groups(points.filter(modality=modality, curve=curve), "model"):
-            marker = {"marker": "o", "markersize": 2.2} if curve == "calibration" else {}
-            axes.plot(*line.select("x", "y").to_numpy().T, clip_on=False, **_line(model), **marker)
+            marker = "o" if curve == "calibration" else ""
+            axes.plot(*line.select("x", "y").to_numpy().T, clip_on=False, marker=marker, markersize=2.2, **_line(model))
         if curve != "precision_recall":
             axes.plot([0, 1], [0, 1], **GUIDE)
         title, x, y = kinds[curve]
@@ -130,8 +130,8 @@ def model_curves(rows: pl.DataFrame, source: Source) -> Chart:
 
 
 def _line(model: str) -> Row:
-    style: Row = {"color": colours.MODELS.get(model, colours.INK), "linewidth": 0.9}
-    return style | {HYPERGRAPH: {"linewidth": 1.7, "zorder": 3}, RECORD_LENGTH: {"linestyle": ":"}}.get(model, {})
+    special: dict[str, Row] = {HYPERGRAPH: {"linewidth": 1.7, "zorder": 3}, RECORD_LENGTH: {"linestyle": ":"}}
+    return {"color": colours.MODELS.get(model, colours.INK), "linewidth": 0.9} | special.get(model, {})
 
 
 @SECTION.figure(

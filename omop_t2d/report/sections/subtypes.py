@@ -48,8 +48,9 @@ def stability(rows: pl.DataFrame, source: Source) -> Chart:
     for axes, (kind, title) in zip(tests, {"seed": "Other seeds", "resample": "Resampled people"}.items(), strict=True):
         part = rows.filter(perturbation=kind)
         places, fills = [subtypes.index(s) for s in part["subtype"]], [colours.subtype(s) for s in part["subtype"]]
-        axes.hlines(places, *part.select("lowest_jaccard", "jaccard").to_numpy().T, colors=fills)
-        axes.scatter(part["jaccard"].to_numpy(), places, s=26, color=fills, zorder=3)
+        worst, mean = part.select("lowest_jaccard", "jaccard").to_numpy().T
+        axes.hlines(places, worst, mean, colors=fills)
+        axes.scatter(mean, places, s=26, color=fills, zorder=3)
         if needed := source.settings.get("subtypes", {}).get("stable_jaccard"):
             axes.axvline(needed, **GUIDE)
         label_rows(axes, [""] * len(subtypes))
@@ -70,7 +71,7 @@ def subtype_count(rows: pl.DataFrame, source: Source) -> Chart:
     fills = [colours.ACCENT if supported else colours.FAINT for supported in rows["supported"]]
     axes.bar(rows["subtypes"].to_list(), rows["separation"].to_list(), 0.6, color=fills)
     for needed in distinct(rows, "separation_needed"):
-        axes.axhline(needed, **GUIDE | {"color": colours.INK, "zorder": 3})
+        axes.axhline(needed, color=colours.INK, linewidth=0.8, linestyle="--")
     labels = [
         f"{count}\n(used)" if chosen else str(count) for count, chosen in rows.select("subtypes", "chosen").rows()
     ]
@@ -115,7 +116,10 @@ def subtype_codes(rows: pl.DataFrame, source: Source) -> Chart:
     blocks = {subtype: part.head(_CODES_DRAWN) for subtype, part in groups(rows, "subtype")}
     labels = {s: [shorten(names.concept(row), 36) for row in part.iter_rows(named=True)] for s, part in blocks.items()}
     margin = text_width(label for each in labels.values() for label in each) + 0.15
-    others, controls = swatch(colours.INK, "|"), swatch(colours.INK, "o", markerfacecolor="white", markersize=3)
+    others, controls = (
+        swatch(colours.INK, "|", markersize=8),
+        swatch(colours.INK, "o", markerfacecolor="white", markersize=3),
+    )
     key = {"The subtype": swatch(colours.FAINT), "Other cases": others, "Controls": controls}
     chart, grid = panels(
         len(blocks), columns=2, height=1.35, key=key, left=margin, across=margin + 0.15, down=0.55, bottom=0.3
@@ -126,7 +130,7 @@ def subtype_codes(rows: pl.DataFrame, source: Source) -> Chart:
         y = np.arange(len(part))
         axes.hlines(y, 0, own, color=colours.subtype(subtype), linewidth=8, alpha=0.75)
         axes.plot(control, y, clip_on=False, **controls)
-        axes.plot(other, y, clip_on=False, **others | {"markersize": 8})
+        axes.plot(other, y, clip_on=False, **others)
         label_rows(axes, labels[subtype] + [""] * (_CODES_DRAWN - len(part)))
         axes.set(title=names.subtype(subtype), xlim=(0, reach))
         axes.xaxis.set_major_formatter("{x:.0%}")
