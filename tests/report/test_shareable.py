@@ -70,3 +70,12 @@ def test_with_no_table_at_all_every_section_says_so():
     source = Source({}, shareable=True)
     assert answers(source) == []
     assert page.render({}, shareable=True).count('<p class="lacking">') >= len(SECTIONS)
+
+
+def test_the_arms_are_not_called_balanced_while_a_difference_is_hidden(tables):
+    def verdict(*gaps):
+        balance = pl.DataFrame({"covariate": ["age", "smoker"], "smd_after": gaps})
+        ((_, answer),) = answers(Source({"attrition": tables["attrition"], "balance": balance}, shareable=True))
+        return answer.verdict
+
+    assert [verdict(0.01, 0.02), verdict(0.01, None), verdict(-0.2, None)] == ["balanced", "", "not balanced"]

@@ -49,7 +49,11 @@ def cohort(source: Source) -> Answer | None:
         f"The largest standardised difference left after matching is {worst['gap']:.3f} "
         f"({uncapital(names.CHARACTERISTICS[worst['covariate']])}); the usual limit is {BALANCED}."
     )
-    return Answer(headline, details, "balanced" if worst["gap"] < BALANCED else "not balanced")
+    if worst["gap"] >= BALANCED:
+        return Answer(headline, details, "not balanced")
+    if source.shareable and source.rows(BALANCE)["smd_after"].has_nulls():
+        return Answer(headline, [*details, "Some differences are hidden, and may be larger."])
+    return Answer(headline, details, "balanced")
 
 
 def genotypes(source: Source) -> Answer | None:

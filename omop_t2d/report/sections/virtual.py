@@ -96,6 +96,7 @@ def _grouped_by_set(rows: pl.DataFrame) -> pl.DataFrame:
     _PATIENTS,
     caption="The inner shape holds half of a subtype and the outer one 80%. The axes are logarithmic.",
     paper="Aoki, Fig 8",
+    absent="no virtual patient was kept",
 )
 def virtual_densities(rows: pl.DataFrame, source: Source) -> Chart:
     clouds = {names.data_set(name): sampled(part) for name, part in groups(rows, "data_set")}
