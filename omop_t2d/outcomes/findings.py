@@ -22,44 +22,43 @@ NAMES = {
 
 
 def describe(results: Mapping[Table, pl.DataFrame]) -> list[str]:
-    """What could be analysed, each subtyping's answer for each endpoint, and the overlap."""
+    """What could be analysed, the answer for each kind of subtype, and the overlap."""
     headlines = results[tables.CONCORDANCE_DIFFERENCE].filter("headline")
     return [
         *_endpoints(results[tables.ENDPOINT_SUMMARY]),
-        *(_answers(str(name), rows) for (name,), rows in headlines.group_by("grouping", maintain_order=True)),
+        *(_answer(str(name), rows) for (name,), rows in headlines.group_by("grouping", maintain_order=True)),
         *map(_overlap, results[tables.SUBTYPE_OVERLAP_SUMMARY].head(1).iter_rows(named=True)),
     ]
 
 
 def _endpoints(summary: pl.DataFrame) -> list[str]:
-    widest = summary.sort("events", "people").group_by("endpoint").last()
-    rows = summary.select("endpoint").unique(maintain_order=True).join(widest, on="endpoint", maintain_order="left")
-    followed = {row["endpoint"]: _counts(row) for row in rows.filter(pl.col("people") > 0).iter_rows(named=True)}
-    listed = ", ".join(f"{endpoint} ({counts})" for endpoint, counts in followed.items())
-    opening = f"Follow-up was found {'only ' * (len(followed) < len(rows))}for {listed}."
+    rows = summary.group_by("endpoint", maintain_order=True).agg(pl.all().sort_by("events", "people").last())
+    followed = [
+        f"{row['endpoint']} ({row['events']:,} events)"
+        if row["status"] == "analysed"
+        else f"{row['endpoint']} ({row['status']})"
+        for row in rows.filter(pl.col("people") > 0).iter_rows(named=True)
+    ]
+    opening = f"Follow-up was found {'only ' * (len(followed) < len(rows))}for {', '.join(followed)}."
     noted = rows.drop_nulls("note").group_by("note", maintain_order=True).agg(pl.col("endpoint").str.join(", "))
     notes = [f"For {endpoints}, {note}." for note, endpoints in noted.iter_rows()]
-    return [" ".join([opening if followed else "No endpoint has follow-up.", *notes])]
+    return [opening if followed else "No endpoint has follow-up.", *notes]
 
 
-def _counts(row: dict) -> str:
-    shortfall = "" if row["status"] == "analysed" else f": {row['status']}"
-    return f"{row['events']:,} events in {row['people']:,} people{shortfall}"
-
-
-def _answers(grouping: str, headlines: pl.DataFrame) -> str:
-    answers = []
-    for (endpoint,), rows in headlines.group_by("endpoint", maintain_order=True):
-        alone, added = rows.iter_rows(named=True)
-        if alone["difference"] is None:
-            answers.append(f"{endpoint}: {alone['verdict']}")
-            continue
-        gain = f" ({added['difference']:+.3f})" if added["difference"] is not None else ""
-        answers.append(
-            f"{endpoint} against {NAMES[alone['comparator']]}: alone, {alone['verdict']} "
-            f"(C {alone['value']:.3f} vs {alone['comparator_value']:.3f}); on top, {added['verdict']}{gain}"
+def _answer(grouping: str, headlines: pl.DataFrame) -> str:
+    tested = headlines.drop_nulls("difference")
+    if tested.is_empty():
+        return f"{NAMES[grouping]} could not be tested: {headlines['verdict'][0]}."
+    rivals = "/".join(NAMES[name] for name in tested["comparator"].unique(maintain_order=True))
+    better, adds = (
+        ", ".join(
+            f"{row['endpoint']} (C {row['difference']:+.3f})" for row in tested.filter(verdict=verdict).to_dicts()
         )
-    return f"{NAMES[grouping]}. For {'. For '.join(answers)}."
+        for verdict in ("better", "adds")
+    )
+    return (
+        f"{NAMES[grouping]} against {rivals}: better for {better or 'no endpoint'}; a gain on top for {adds or 'none'}."
+    )
 
 
 def _overlap(row: dict) -> str:
