@@ -21,9 +21,11 @@ from omop_t2d.subtypes.signatures import Alleles, Signatures, code_signatures, s
 NOISE_AXIS = 8
 """The axis this many past the number of subtypes is taken to be noise."""
 STANDS_OUT = 1.5
+"""An axis stands out if it has this many times the variance of that one."""
 MOST_FURTHER_AXES = 4
-SPARE = 2
+SPARE_CLUSTERS = 2
 UNREMARKABLE = 0.15
+"""The share of cases, nearest to the controls, who start in a cluster of their own."""
 MOST_ROUNDS = 15
 SETTLED = 0.002
 """The updates stop when a smaller share of the cases than this changes subtype."""
@@ -106,10 +108,12 @@ def _first_labels(start: np.ndarray, count: int, seed: int) -> tuple[np.ndarray,
     variances = (start[:, : count + NOISE_AXIS] ** 2).sum(axis=0)
     # Gradients of severity can take the first axes, so further ones are kept while they stand out.
     axes = int(np.clip((variances > STANDS_OUT * variances[-1]).sum(), count, count + MOST_FURTHER_AXES))
-    labels = k_means(normalize(start[:, :axes]), axes + SPARE, seed=seed).labels_
+    labels = k_means(normalize(start[:, :axes]), axes + SPARE_CLUSTERS, seed=seed).labels_
     # Cases who hardly depart have no direction, and may be a subtype without codes of its own.
     distance = np.linalg.norm(start[:, :axes], axis=1)
-    return np.where(distance < np.quantile(distance, UNREMARKABLE), axes + SPARE, labels), axes + SPARE + 1
+    return np.where(
+        distance < np.quantile(distance, UNREMARKABLE), axes + SPARE_CLUSTERS, labels
+    ), axes + SPARE_CLUSTERS + 1
 
 
 def _drop_one(fit: Coclustering) -> np.ndarray:

@@ -57,23 +57,30 @@ def enriched_codes(
         other_cases=len(subtypes) - pl.col("people"),
         other_cases_with_code=pl.col("cases_with_code") - pl.col("people_with_code"),
     )
-    own, other = pl.col("prevalence"), pl.col("other_prevalence")
     return (
         counts.filter(pl.col("people") > 0, pl.col("other_cases") > 0)
         .with_columns(
-            prevalence=pl.col("people_with_code") / pl.col("people"),
-            other_prevalence=pl.col("other_cases_with_code") / pl.col("other_cases"),
-            control_prevalence=pl.col("controls_with_code") / pl.col("controls"),
-            odds_ratio=_odds("people") / _odds("other_cases"),
+            prevalence=_prevalence("people"),
+            other_prevalence=_prevalence("other_cases"),
+            control_prevalence=_prevalence("controls"),
+            **effect_sizes(),
         )
-        .filter(own > other)
-        .with_columns(
-            standardized_difference=(own - other) / ((own * (1 - own) + other * (1 - other)) / 2).sqrt().clip(0.01)
-        )
+        .filter(pl.col("standardized_difference") > 0)
         .sort("subtype", -pl.col("standardized_difference"), "concept_id")
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("subtype"))
         .filter(pl.col("rank") <= listed)
     )
+
+
+def effect_sizes() -> dict[str, pl.Expr]:
+    """The effect sizes of `subtype_code`, from `people`, `other_cases` and their `_with_code` counts alone."""
+    own, other = _prevalence("people"), _prevalence("other_cases")
+    pooled_sd = ((own * (1 - own) + other * (1 - other)) / 2).sqrt().clip(0.01)
+    return {"odds_ratio": _odds("people") / _odds("other_cases"), "standardized_difference": (own - other) / pooled_sd}
+
+
+def _prevalence(group: str) -> pl.Expr:
+    return pl.col(f"{group}_with_code") / pl.col(group)
 
 
 def _odds(group: str) -> pl.Expr:
