@@ -82,7 +82,9 @@ def compare(study: Study) -> None:
 @click.option(
     "--table", type=options.FILE, help="A plain CSV or Parquet table to use in place of the cohort's extract."
 )
-@click.option("--centres", type=options.FILE, help="Centres saved by an earlier run, to apply in place of fitting.")
+@click.option(
+    "--centres", type=click.Path(exists=True), help="Saved centres, or the results folder with them, to apply."
+)
 @options.together(options.holdout, options.analysis, options.engine, options.with_study)
 def biomarkers(study: Study, **given: Any) -> None:
     """Find Ahlqvist subtypes, from the extract or from a plain table."""

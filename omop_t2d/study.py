@@ -1,15 +1,15 @@
 """The Python interface: a method for each command."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from omop_t2d.cdm.extract import Extract, Sources
 from omop_t2d.cohort.tables import PERSON_STATUS
-from omop_t2d.errors import UsageError, explaining_system_errors
+from omop_t2d.errors import OmopT2dError, UsageError, explaining_system_errors
 from omop_t2d.inputs import describe_files
 from omop_t2d.pipeline import Pipeline, inherited_choices
 from omop_t2d.settings import Resources
@@ -19,6 +19,9 @@ from omop_t2d.steps import Steps
 from omop_t2d.store import reader
 from omop_t2d.store.database import FILE_NAME
 from omop_t2d.store.writer import open_for_writing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 File = str | Path
 SubtypeCount = int | Literal["auto"]
@@ -228,6 +231,28 @@ class Study:
         """A stored table."""
         with reader.open_for_reading(self.out) as results:
             return results.read_whole(name)
+
+    def figures(self) -> dict[str, str]:
+        """The title of each figure that the results support, by name."""
+        from omop_t2d.report.figures import figure_names
+
+        with reader.open_for_reading(self.out) as results:
+            return figure_names(results)
+
+    def figure(self, name: str) -> "Figure":
+        """A figure of the report, which a notebook shows inline."""
+        from omop_t2d.report.figures import figure
+
+        with reader.open_for_reading(self.out) as results:
+            return figure(results, name)
+
+    def _repr_html_(self) -> str | None:
+        """The report's opening answers, for a notebook."""
+        from omop_t2d.report.summary import summary_html
+
+        with suppress(OmopT2dError), reader.open_for_reading(self.out) as results:
+            return summary_html(results)
+        return None
 
     def __repr__(self) -> str:
         return f"Study({str(self.out)!r})"
