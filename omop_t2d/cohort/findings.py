@@ -37,7 +37,7 @@ def _why_unmatched(cases: pl.DataFrame, pool: pl.DataFrame) -> str:
     for group, people in (("case", cases), ("possible control", pool)):
         if "not matched" not in people["study_status"]:
             return f"no {group} is eligible (most often: {people['study_status'].mode().min()!s})"
-    return "no control is close enough to a case in score, index date and history"
+    return "no possible control is like enough to a case. The table baseline shows how they differ"
 
 
 def _balance(balance: pl.DataFrame, baseline: pl.DataFrame) -> str:
