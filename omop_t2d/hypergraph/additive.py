@@ -21,6 +21,8 @@ from omop_t2d.incidence import Genotypes
 KNOT_QUANTILES = (0, 0.2, 0.5, 0.8)
 LENGTH_SCALE = 3
 """Puts the slopes in log length on the scale of a code's weight."""
+BURDEN_SCALE = 0.03
+"""The usual log odds ratio of a common risk allele."""
 SCREENING_ROUNDS = 4
 LEADING_CODES = 64
 FEWEST_PEOPLE = 5
@@ -75,17 +77,23 @@ def fit_additive(people: People, labels: np.ndarray, backend: Backend) -> tuple[
 
 
 class _GenotypePart:
-    """A weight for each risk allele. Doses are centred, so a missing call, which has no node, counts as the mean."""
+    """A weight for each SNP's risk allele, and one that they share, since risk alleles mostly raise risk.
+
+    Doses are centred, so a missing call, which has no node, counts as the mean.
+    """
 
     def __init__(self, genotypes: Genotypes, backend: Backend) -> None:
         self.incidence = incidence = backend.incidence(factors(genotypes))
         people = incidence.T.row_sums().view(-1, GENOTYPES_PER_SNP)
         alleles = torch.arange(GENOTYPES_PER_SNP, dtype=torch.float32, device=backend.device)
         self.doses = alleles - (people @ alleles / people.sum(dim=1).clamp_min(1))[:, None]
-        self.groups = [Group(_by_snp(incidence, self.doses), _by_snp(incidence, self.doses**2))]
+        by_snp = _by_snp(incidence, self.doses)
+        burden = by_snp.row_sums() * BURDEN_SCALE
+        self.groups = [Group(by_snp, _by_snp(incidence, self.doses**2)), Group(burden, burden**2, variance=1.0)]
 
     def terms(self) -> Terms:
-        return Terms((self.doses.cpu() * _tensor(self.groups[0].weights)[:, None]).flatten())
+        own, shared = (group.weights for group in self.groups)
+        return Terms((self.doses.cpu() * _tensor(own + shared * BURDEN_SCALE)[:, None]).flatten())
 
 
 class _CodePart:

@@ -17,7 +17,7 @@ from omop_t2d.hypergraph.product import Backend, Incidence
 from omop_t2d.hypergraph.recipe import Recipe
 from omop_t2d.hypergraph.samples import Sample
 
-NETWORK_ONLY, ADDITIVE_ONLY = (1.0, 0.0), (0.0, 1.0)
+NETWORK_ONLY, ADDITIVE_ONLY = (1.0, 0.0, 0.0), (0.0, 1.0, 1.0)
 NETWORK_TOLL = 3.0
 """The log likelihood on validation that the network must earn for each unit of its share."""
 CALIBRATION_PRECISION = 25.0
@@ -28,7 +28,7 @@ class Model(nn.Module):
 
     intercept: Tensor
     blend: Tensor
-    """The weights of the network and of the additive path."""
+    """The weight of each of `paths`."""
 
     def __init__(self, network: Network, additive: Sequence[Terms], columns: Sequence[Tensor]) -> None:
         super().__init__()
@@ -42,10 +42,12 @@ class Model(nn.Module):
         return self.paths(people) @ self.blend
 
     def paths(self, people: Sequence[Incidence]) -> Tensor:
-        """Each person's log odds by the network, and by the additive path."""
+        """Each person's log odds by the network and by the additive path's codes, and what its genotypes add."""
         by_network = self.network.predictor(self.network.place(people))
-        by_terms = sum(terms(one) for terms, one in zip(self.additive, people, strict=False))
-        return torch.column_stack([by_network, self.intercept.expand_as(by_network) + by_terms])
+        by_kind = [self.intercept.expand_as(by_network), torch.zeros_like(by_network)]
+        for modality, terms, incidence in zip(self.network.modalities, self.additive, people, strict=False):
+            by_kind[modality.genotypes] = by_kind[modality.genotypes] + terms(incidence)
+        return torch.column_stack([by_network, *by_kind])
 
     def set_additive(self, sample: Sample, backend: Backend) -> None:
         terms, intercept = fit_additive(sample.people, sample.labels, backend)
@@ -87,14 +89,18 @@ def fit_model(
 
 
 def _choose_blend(model: Model, validation: Validation) -> np.ndarray:
-    """The paths' weights, from the network's share and a scale. Without evidence these stay at 0 and 1."""
+    """The paths' weights, from the network's share and a scale. Without evidence these stay at 0 and 1.
+
+    Genotypes keep their full weight, since the network sees little in them but ancestry.
+    """
     paths, labels = (one.cpu().double().numpy() for one in (model.paths(validation.people), validation.labels))
 
     def loss(point: np.ndarray) -> float:
-        share, scale = point
-        log_odds = scale * (paths @ [share, 1 - share])
+        # The shift is not kept. It stops a path from winning by guessing validation's share of cases.
+        share, scale, shift = point
+        log_odds = scale * (paths @ [share, 1 - share, 1]) + shift
         misfit = (np.logaddexp(0, log_odds) - log_odds * labels).sum()
         return misfit + NETWORK_TOLL * share + CALIBRATION_PRECISION * (scale - 1) ** 2 / 2
 
-    share, scale = optimize.minimize(loss, [0.5, 1.0], bounds=[(0, 1), (0.1, 10)]).x
-    return scale * np.array([share, 1 - share])
+    share, scale, _ = optimize.minimize(loss, [0.5, 1, 0], bounds=[(0, 1), (0.1, 10), (-10, 10)]).x
+    return scale * np.array([share, 1 - share, 1])

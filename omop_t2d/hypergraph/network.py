@@ -11,6 +11,8 @@ from omop_t2d.hypergraph.modalities import Modality
 from omop_t2d.hypergraph.product import Incidence
 
 PREDICTOR_WIDTH = 64
+FIXED_GENOTYPE_GAIN = 0.15
+"""A fixed table of genotypes holds mostly ancestry, so the predictor should be slow to lean on it."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,18 @@ class Network(nn.Module):
         self.centroids = nn.ParameterList(torch.zeros(clusters, size) for size in widths)
 
     def forward(self, graphs: Sequence[Incidence], people: int) -> Embeddings:
-        parts, columns = [], []
-        for modality, encoder, graph in zip(self.modalities, self.encoders, graphs, strict=True):
-            its_parts, nodes = encoder(graph, people)
-            parts += its_parts
-            columns.append(nodes.reshape(modality.columns, -1))
-        return Embeddings(torch.cat(parts, dim=1), columns)
+        parts, nodes = zip(
+            *(encoder(graph, people) for encoder, graph in zip(self.encoders, graphs, strict=True)), strict=True
+        )
+        columns = [table.reshape(modality.columns, -1) for modality, table in zip(self.modalities, nodes, strict=True)]
+        return Embeddings(self._side_by_side(parts), columns)
 
     def place(self, people: Sequence[Incidence]) -> Tensor:
         """Embeddings of people outside the graph. See `Encoder.place`."""
-        placed = (encoder.place(incidence) for encoder, incidence in zip(self.encoders, people, strict=True))
-        return torch.cat([part for parts in placed for part in parts], dim=1)
+        return self._side_by_side([encoder.place(one) for encoder, one in zip(self.encoders, people, strict=True)])
+
+    def _side_by_side(self, by_modality: Sequence[list[Tensor]]) -> Tensor:
+        joined = []
+        for modality, encoder, parts in zip(self.modalities, self.encoders, by_modality, strict=True):
+            joined += [FIXED_GENOTYPE_GAIN * part for part in parts] if modality.genotypes and encoder.fixed else parts
+        return torch.cat(joined, dim=1)
