@@ -81,7 +81,10 @@ def prediction(source: Source) -> Answer | None:
     *others, fullest = fits
     whom = "In this extract's matched study" if is_external else "In people it was not trained on"
     headline = f"{whom}, the hypergraph reaches an AUROC of {_result(fullest, aurocs, source)}."
-    details = [*(f"The hypergraph reaches {_result(row, aurocs, source)}." for row in others), *_caveats(aurocs, source)]
+    details = [
+        *(f"The hypergraph reaches {_result(row, aurocs, source)}." for row in others),
+        *_caveats(aurocs, source),
+    ]
     length = source.row(MODEL_SUMMARY, "value", model=RECORD_LENGTH, metric="auroc")
     if length is None:
         return Answer(headline, details)

@@ -26,7 +26,11 @@ class Curve(NamedTuple):
 def survival_curves(
     groupings: Mapping[str, Sequence[Curve]], *, count: Callable[[int | None], str], steps: bool
 ) -> Chart:
-    """A panel for each grouping. Without `steps`, the days are taken to be far apart, and joined by straight lines."""
+    """A panel for each grouping.
+
+    Without `steps`, each curve has a few days of its own: they are joined by straight lines, and the number at risk is
+    given only at the start.
+    """
     under = 0.65 + _LINE * max(map(len, groupings.values()))
     columns = min(3, max(2, len(groupings)))
     chart, grid = panels(
@@ -46,7 +50,8 @@ def survival_curves(
         axes.set(title=shorten(title, 32), xlabel="Years of follow-up")
         axes.yaxis.set_major_formatter("{x:.0%}")
         few_ticks(axes.yaxis, most=5)
-        _numbers_at_risk(axes, curves, count)
+        ticks = _time_axis(axes, curves, on_their_days=steps)
+        _numbers_at_risk(axes, curves, ticks if steps else ticks[:1], count)
     lowest = min(curve.rows["survival"].to_numpy().min() for curves in groupings.values() for curve in curves)
     for axes in grid:
         axes.set_ylim(max(0, min(lowest - 0.04, 0.94)), 1.005)
@@ -54,13 +59,22 @@ def survival_curves(
     return chart
 
 
-def _numbers_at_risk(axes: Axes, curves: Sequence[Curve], count: Callable[[int | None], str]) -> None:
-    """Put ticks on the days nearest to round years, since the number at risk is known only on the curves' own days."""
+def _time_axis(axes: Axes, curves: Sequence[Curve], *, on_their_days: bool) -> np.ndarray:
+    """Put ticks at round years, or on the nearest days of the curves, where the number at risk is known."""
     days = np.unique(np.concatenate([curve.rows["days"] for curve in curves]))
-    years = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, max(days[-1], 1) / _YEAR))
-    ticks = np.unique([days[np.abs(days - day).argmin()] for day in years * _YEAR if day <= 1.02 * days[-1]])
-    axes.set_xticks(ticks, [f"{round(day / _YEAR, 1 if days[-1] > _YEAR else 2):g}" for day in ticks])
-    axes.set_xlim(0, max(days[-1], 1))
+    end = max(days[-1], 1)
+    ticks = _YEAR * np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, end / _YEAR))
+    ticks = ticks[ticks <= 1.02 * end]
+    if on_their_days:
+        ticks = np.unique([days[np.abs(days - tick).argmin()] for tick in ticks])
+    axes.set_xticks(ticks, [f"{round(day / _YEAR, 1 if end > _YEAR else 2):g}" for day in ticks])
+    axes.set_xlim(0, 1.06 * end)
+    return ticks
+
+
+def _numbers_at_risk(
+    axes: Axes, curves: Sequence[Curve], ticks: np.ndarray, count: Callable[[int | None], str]
+) -> None:
     under: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "size": 7, "va": "center_baseline"}
     edge: dict[str, Any] = {**under, "transform": axes.transAxes}
     inch = 1 / width_of(axes)

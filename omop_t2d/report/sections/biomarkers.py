@@ -189,7 +189,8 @@ def biomarker_sankey(rows: pl.DataFrame, source: Source) -> Chart:
     paper="Aoki, Fig 6",
 )
 def biomarker_shares(rows: pl.DataFrame, source: Source) -> Chart:
-    size = pl.when(pl.col("people").is_not_null().all()).then(pl.sum("people"))
+    is_whole = (pl.count("people") == len(tables.SUBTYPES)) | (not source.shareable)
+    size = pl.when(is_whole).then(pl.sum("people"))
     labels, bars = list[str](), []
     for grouping, part in groups(ordered(rows, "grouping", ("all", "sex", "race", "region")), "grouping"):
         sizes = part.group_by("level", maintain_order=True).agg(size=size)
@@ -203,13 +204,14 @@ def biomarker_shares(rows: pl.DataFrame, source: Source) -> Chart:
     left = text_width(labels) + 0.2
     chart, (axes,) = panels(height=0.19 * len(labels), key=SUBTYPE_KEY, left=left, right=0.6, top=0, bottom=0)
     for y, shares, people in bars:
-        ends = shares.cumsum()
-        axes.hlines([y] * len(ends), ends - shares, ends, colors=list(colours.AHLQVIST.values()), linewidth=11.5)
-        for share, end in zip(shares[shares >= 0.05], ends[shares >= 0.05], strict=True):
-            axes.text(end - share / 2, y, f"{share:.0%}", ha="center", va="center_baseline", color="white", size=7)
+        widths = shares / max(1, shares.sum())  # Shares of rounded counts can add up to more than 1.
+        ends = widths.cumsum()
+        axes.hlines([y] * len(ends), ends - widths, ends, colors=list(colours.AHLQVIST.values()), linewidth=11.5)
+        for share, middle in np.column_stack([shares, ends - widths / 2])[shares >= 0.05]:
+            axes.text(middle, y, f"{share:.0%}", ha="center", va="center_baseline", color="white", size=7)
         beside(axes, y, source.show.count(people), chart.get_figwidth() - left - 0.08, ha="right", color=colours.MUTED)
     label_rows(axes, labels)
     axes.set_xlim(0, 1)
     axes.set_axis_off()
-    chart.notes += ["A bar falls short where a share is hidden."] * source.shareable
+    chart.notes += ["Shares come from rounded counts, and a bar falls short where one is hidden."] * source.shareable
     return chart

@@ -161,10 +161,17 @@ def hazard_ratios(rows: pl.DataFrame, source: Source) -> Chart:
     return chart
 
 
+def _followed(source: Source) -> pl.DataFrame:
+    """The curves' points while enough people are at risk, for the groupings in which any curve gets past its start."""
+    points = _main(tables.SURVIVAL_CURVE, "survival", "level", "days", "survival")(source)
+    enough = (pl.col("at_risk") >= _FEWEST_AT_RISK).fill_null(True) | (pl.col("days") == 0)
+    return points.filter(enough).filter((pl.col("days") > 0).any().over(_MODEL))
+
+
 @SECTION.figure(
     "kaplan_meier",
     "Kaplan-Meier curves",
-    _main(tables.SURVIVAL_CURVE, "survival", "level", "days", "survival"),
+    _followed,
     caption=f"Shading is the 95% interval. A curve stops when under {_FEWEST_AT_RISK} people are left at risk. The "
     "vertical axis need not start at zero.",
     absent=_TOO_FEW,
@@ -174,14 +181,16 @@ def kaplan_meier(rows: pl.DataFrame, source: Source) -> Chart:
     def curve(points: pl.DataFrame) -> Curve:
         row = points.row(0, named=True)
         colour = colours.level(row["grouping"], row["level"], row["position"])
-        enough = (pl.col("at_risk") >= _FEWEST_AT_RISK).fill_null(True) | (pl.col("days") == pl.min("days"))
-        return Curve(capital(row["level"]), colour, points.sort("days").filter(enough))
+        return Curve(capital(row["level"]), colour, points.sort("days"))
 
     groupings = {
         names.GROUPINGS[grouping]: [curve(points) for _, points in groups(part, "level")]
         for grouping, part in groups(rows, "grouping")
     }
-    return survival_curves(groupings, count=source.show.count, steps=not source.shareable)
+    chart = survival_curves(groupings, count=source.show.count, steps=not source.shareable)
+    if source.shareable:
+        chart.notes.append("Points with few events between them are hidden, so a curve may be short or missing.")
+    return chart
 
 
 @SECTION.figure(
