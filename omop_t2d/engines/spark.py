@@ -29,6 +29,7 @@ SEMANTICS = {
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.parquet.binaryAsString": "true",
     "spark.sql.legacy.parquet.nanosAsLong": "true",
+    "spark.sql.timeType.enabled": "true",
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
 }
 
