@@ -11,7 +11,7 @@ from omop_t2d.hypergraph.additive import Terms, fit_additive
 from omop_t2d.hypergraph.deepwalk import deepwalk, walk_components
 from omop_t2d.hypergraph.encoder import Encoder
 from omop_t2d.hypergraph.fitting import Trainer, Validation
-from omop_t2d.hypergraph.modalities import People, describe, factors, join
+from omop_t2d.hypergraph.modalities import Modality, People, describe, factors, join
 from omop_t2d.hypergraph.network import Network
 from omop_t2d.hypergraph.product import Backend, Incidence
 from omop_t2d.hypergraph.recipe import Recipe
@@ -21,6 +21,8 @@ NETWORK_ONLY, ADDITIVE_ONLY = (1.0, 0.0, 0.0), (0.0, 1.0, 1.0)
 NETWORK_TOLL = 3.0
 """The log likelihood on validation that the network must earn for each unit of its share."""
 CALIBRATION_PRECISION = 25.0
+"""How firmly the scale of the log odds is held to 1."""
+MOST_ANCESTRY_AXES = 16
 
 
 class Model(nn.Module):
@@ -61,10 +63,9 @@ def incidences(people: People, backend: Backend) -> list[Incidence]:
 
 def build_network(people: People, recipe: Recipe, backend: Backend) -> Network:
     """An untrained network whose node tables come from the graph of `people`."""
-    start = walk_components if recipe.node_table == "fixed" else deepwalk
     encoders = [
-        Encoder(start(graph, recipe.node_width), graph.T.row_sums()[:, 0] / graph.shape[0], recipe)
-        for graph in incidences(people, backend)
+        Encoder(_node_table(modality, graph, recipe), graph.T.row_sums()[:, 0] / graph.shape[0], recipe)
+        for modality, graph in zip(describe(people), incidences(people, backend), strict=True)
     ]
     return Network(describe(people), encoders, recipe.clusters).to(backend.device)
 
@@ -86,6 +87,14 @@ def fit_model(
         model.set_additive(training, backend)
         model.blend.copy_(torch.tensor(ADDITIVE_ONLY if validation is None else _choose_blend(model, validation)))
     return model, epochs
+
+
+def _node_table(modality: Modality, graph: Incidence, recipe: Recipe) -> Tensor:
+    if recipe.node_table == "trained":
+        return deepwalk(graph, recipe.node_width)
+    return walk_components(
+        graph, min(recipe.node_width, MOST_ANCESTRY_AXES) if modality.genotypes else recipe.node_width
+    )
 
 
 def _choose_blend(model: Model, validation: Validation) -> np.ndarray:

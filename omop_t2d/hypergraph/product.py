@@ -86,7 +86,8 @@ class Backend:
 
         def multiply(values: Tensor) -> Tensor:
             for product in products():
-                values = product(values.contiguous())
+                # `contiguous` lets a lone column keep odd strides, on which the kernel is ten times slower.
+                values = product(values.flatten().contiguous().view(values.shape))
             return values
 
         return multiply
