@@ -27,18 +27,28 @@ _SEXES: dict[str, str | None] = {
     **dict.fromkeys(("male", "m", "man", "men"), "male"),
     **dict.fromkeys(("other", "unknown", "u", "intersex", "undifferentiated", "n/a", "missing", "."), None),
 }
-_LOOK_ALIKES = {
-    "age_at_diagnosis": "age.*(diag|onset|dx)",
-    "hba1c_pct": "a1c",
-    "bmi": "^bmi",
-    "glucose_mmol_l": "glucose|^fpg",
-    "on_insulin": "insulin.*(use|treat|therap)|(use|treat|tak).*insulin",
-    "insulin_pmol_l": "insulin",
-    "c_peptide_nmol_l": "peptide",
-    "homa2_b": "homa2_?%?b",
-    "homa2_ir": "homa2_?ir",
-    "gad_positive": "^gada?(65)?(_|$)",
-}
+# Patterns of names under which a variable may hide, in the order in which they are tried.
+_LOOK_ALIKES = (
+    ("age_at_diagnosis", "age.*(diag|onset|dx)"),
+    ("hba1c_pct", "a1c"),
+    ("bmi", "^bmi"),
+    ("glucose_mmol_l", "glucose|^fpg"),
+    ("on_insulin", "insulin.*(use|treat|therap)|(use|treat|tak).*insulin"),
+    ("insulin_pmol_l", "insulin"),
+    ("on_insulin", "insulin$|insulin_(yn|flag)"),
+    ("c_peptide_nmol_l", "peptide"),
+    ("homa2_b", "homa2_?%?b"),
+    ("homa2_ir", "homa2_?ir"),
+    ("gad_positive", "^(anti_?)?gad(a|ab)?(65)?($|_[^7])"),
+    ("smoker", "^(current_)?smok"),
+    ("sbp_mmhg", "^sbp|^systolic"),
+    ("cholesterol_mmol_l", "^(total_)?chol(esterol)?(_|$)"),
+    ("hdl_mmol_l", "^hdl"),
+    ("creatinine_mg_dl", "^(serum_)?creatinine(?!_clear)"),
+    ("uacr_mg_g", "^u?acr(_|$)"),
+)
+_REQUIRED_MEASUREMENTS = ("age_at_diagnosis", "hba1c_pct")
+_LONGEST_FOLLOW_UP_DAYS = 36_525
 
 
 class PlainTable(NamedTuple):
@@ -78,6 +88,7 @@ def read_plain_table(path: Path, settings: Settings) -> PlainTable:
     measurements, rejected = _measurements(table, present)
     others = table.select(name for name in (*_TEXT, *_FLAGS, "source_id") if name in table.columns)
     values = others.with_columns(*measurements, sex=_sex(table["sex"], path))
+    _refuse_swapped_ages(values, path)
     return PlainTable(values, _follow_up(table, endpoints, path), rejected, unused)
 
 
@@ -114,7 +125,7 @@ def _sex(written: pl.Series, path: Path) -> pl.Series:
 
 def _refuse_unnamed(found: Collection[str], unused: list[str], units: list[UnitColumn], path: Path) -> None:
     """Refuse a table that lacks a needed variable, or has one under a name that would be passed over."""
-    for variable, pattern in _LOOK_ALIKES.items():
+    for variable, pattern in _LOOK_ALIKES:
         if variable in found:
             continue
         names = " or ".join([column.column_name for column in units if column.variable == variable] or [variable])
@@ -122,8 +133,16 @@ def _refuse_unnamed(found: Collection[str], unused: list[str], units: list[UnitC
             raise DataError(
                 f"Column {name} of {path} is not a known name. Rename it {names} if it holds that, or remove it."
             )
-        if variable in ("age_at_diagnosis", "hba1c_pct"):
+        if variable in _REQUIRED_MEASUREMENTS:
             raise DataError(f"{path} has no column {names}. Add it, or correct its name.")
+
+
+def _refuse_swapped_ages(values: pl.DataFrame, path: Path) -> None:
+    """A few diagnoses may seem to lie ahead, where ages are rounded or capped. Most cannot."""
+    if "age" in values.columns:
+        duration = values["age"] - values["age_at_diagnosis"]
+        if (duration < 0).sum() > duration.count() / 2:
+            raise DataError(f"In most rows of {path}, age_at_diagnosis is above age. Check which column is which.")
 
 
 def _measurements(table: pl.DataFrame, columns: list[UnitColumn]) -> tuple[list[pl.Series], list[dict]]:
@@ -149,11 +168,22 @@ def _endpoint_names(header: list[str], path: Path) -> list[str]:
 
 
 def _follow_up(table: pl.DataFrame, endpoints: list[str], path: Path) -> pl.DataFrame:
-    """The endpoints as rows. A person with neither the days nor the event was not followed."""
+    """The endpoints as rows. A person with neither the days nor the event was not followed.
+
+    One without the other is refused: it is mostly the censored whose cell is empty, and to drop them biases everything.
+    """
     parts = [SUPPLIED_ENDPOINT.of([])]
     for name in endpoints:
         rows = table.select("person_id", endpoint=pl.lit(name), days=f"{name}_days", event=f"{name}_event")
-        if not rows["days"].is_between(0, float("inf"), closed="left").all():
-            raise DataError(f"Column {name}_days of {path} has a negative or infinite time. Correct it or empty it.")
-        parts.append(rows.filter(pl.any_horizontal(pl.col("days", "event").is_not_null())))
+        if impossible := (~rows["days"].is_between(0, _LONGEST_FOLLOW_UP_DAYS)).sum():
+            raise DataError(
+                f"Column {name}_days of {path} is negative, or over 100 years, in {impossible:,} of its rows. "
+                f"Count days from baseline, or empty {name}_days and {name}_event there."
+            )
+        if halves := (rows["days"].is_null() != rows["event"].is_null()).sum():
+            raise DataError(
+                f"{path} has only one of {name}_days and {name}_event in {halves:,} of its rows. Give a person without "
+                "the event a 0 and the days for which they were followed. Empty both for a person who was not followed."
+            )
+        parts.append(rows.drop_nulls())
     return pl.concat(parts)

@@ -57,7 +57,7 @@ def from_extract(rules: Rules, cases: pl.DataFrame, settings: OutcomeSettings) -
 def from_table(supplied: pl.DataFrame, person_ids: pl.Series) -> Endpoints:
     """The endpoints that a plain table brought for `person_ids`."""
     rows = supplied.with_columns(origin=pl.lit("baseline"), start_date=None)
-    times = rows.filter(pl.col("person_id").is_in(person_ids.implode())).drop_nulls(["days", "event"])
+    times = rows.filter(pl.col("person_id").is_in(person_ids.implode()))
     sought = rows.select("endpoint", "origin").unique().sort("endpoint")
     return Endpoints(
         FOLLOW_UP.conform(times).sort("endpoint", "person_id"),

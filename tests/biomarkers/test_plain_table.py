@@ -60,6 +60,11 @@ def test_stray_impossible_values_are_dropped_and_counted(read):
     assert {row["variable"]: row["people"] for row in given.rejected} == {"bmi": 1, "glucose_mmol_l": 2}
 
 
+def test_a_code_for_missing_is_not_taken_for_homa2(read):
+    given = read(with_value(TABLE.with_columns(homa2_b=80, homa2_ir=2), 0, homa2_b=999, homa2_ir=999))
+    assert {row["variable"]: row["people"] for row in given.rejected} == {"homa2_b": 1, "homa2_ir": 1}
+
+
 def test_a_spreadsheets_spelling_gives_the_same_values(read):
     table = TABLE.with_columns(pl.col("sex").str.head(1).str.to_uppercase()).rename(str.upper)
     text = "\ufeffTrial export\r\n\r\n" + table.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
@@ -72,9 +77,9 @@ def test_ids_that_are_not_numbers_are_numbered_and_kept(read):
 
 
 def test_endpoints_become_rows_and_other_columns_are_named(read):
-    given = read(with_value(TABLE, 3, MACE_days=400, MACE_event=1, visit_days=2, arm="A"))
+    given = read(with_value(TABLE, 3, MACE_days=400, MACE_event=1, visit_days=2, gad_7=9))
     assert given.endpoints.rows() == [(3, "mace", 400, True)]
-    assert given.unused == ["visit_days", "arm"]
+    assert given.unused == ["visit_days", "gad_7"]
 
 
 @pytest.mark.parametrize(
@@ -94,6 +99,14 @@ def test_endpoints_become_rows_and_other_columns_are_named(read):
         (with_value(TABLE, 5, person_id=None), "empty in 1 "),
         (TABLE.with_columns(death_event=0), "no death_days"),
         (TABLE.with_columns(death_event=0, death_days=-1), "negative"),
+        (TABLE.with_columns(death_event=0, death_days=99999), "over 100 years, in 40 "),
+        (with_value(TABLE, 5, death_days=9).with_columns(death_event=pl.col("person_id") == 5), "only one .* in 39 "),
+        (with_value(TABLE, 5, death_event=1).with_columns(death_days=9), "only one .* in 39 "),
+        (TABLE.with_columns(age=pl.col("age_at_diagnosis") - 5), "which column is which"),
+        (TABLE.with_columns(insulin=0), "Rename it on_insulin"),
+        (TABLE.with_columns(anti_gad=0), "Rename it gad_positive"),
+        (TABLE.with_columns(SBP=130), "Rename it sbp_mmhg"),
+        (TABLE.with_columns(smoking=0), "Rename it smoker"),
         (TABLE.with_columns(death_event=2, death_days=9), "death_event"),
     ],
 )
