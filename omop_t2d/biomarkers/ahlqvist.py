@@ -79,20 +79,21 @@ def andis_centres(variables: Sequence[str], sex: str | None = None) -> np.ndarra
     return np.array([rows.filter(subtype=subtype).select(columns).row(0) for subtype in SUBTYPES])
 
 
-def reproduced(medians: Mapping[str, np.ndarray]) -> dict[str, bool | None]:
-    """Whether each subtype meets its criterion, given each variable's four medians. None where one is lacking.
+def leads(medians: Mapping[str, np.ndarray]) -> np.ndarray:
+    """How far each subtype is ahead of the runner-up, on the weaker part of its criterion. Above 0 it is reproduced.
 
-    >>> reproduced({"bmi": np.array([29, 38, 30, 27]), "age_at_diagnosis": np.array([48, 55, 35, 61])})
-    {'SIDD': None, 'SIRD': None, 'MOD': False, 'MARD': True}
+    `medians` has each variable's four. A lead is NaN where one of them is lacking.
+
+    >>> leads({"bmi": np.array([29, 38, 30, 27]), "age_at_diagnosis": np.array([48, 55, 35, 61])})
+    array([nan, nan, -8.,  6.])
     """
 
-    def meets(position: int, criterion: Mapping[str, str]) -> bool | None:
-        if any(variable not in medians or np.isnan(medians[variable]).any() for variable in criterion):
-            return None
-        signed = [medians[variable] * (1 if end == "highest" else -1) for variable, end in criterion.items()]
-        return all(values[position] > np.delete(values, position).max() for values in signed)
+    def lead(position: int, variable: str, end: str) -> float:
+        values = medians.get(variable, np.full(len(SUBTYPES), np.nan)) * (1 if end == "highest" else -1)
+        return values[position] - np.delete(values, position).max()
 
-    return {subtype: meets(position, CRITERIA[subtype]) for position, subtype in enumerate(SUBTYPES)}
+    criteria = enumerate(CRITERIA[subtype].items() for subtype in SUBTYPES)
+    return np.array([np.min([lead(position, *part) for part in criterion]) for position, criterion in criteria])
 
 
 @cache

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from omop_t2d.biomarkers.ahlqvist import CRITERIA, reproduced
+from omop_t2d.biomarkers.ahlqvist import CRITERIA, leads
 from omop_t2d.biomarkers.lognormal import logarithm
 from omop_t2d.biomarkers.tables import FULL_SET, SUBTYPES
 
@@ -33,16 +33,16 @@ def box_statistics(people: pl.DataFrame, variables: Sequence[str], *, by: Sequen
 def criteria(people: pl.DataFrame) -> list[dict]:
     """Aoki's criteria in each variable set and sex, judged on the variables that most of those people have."""
     variables = sorted({variable for criterion in CRITERIA.values() for variable in criterion})
-    verdicts = {True: "reproduced", False: "not reproduced", None: "not assessable"}
     keys, rows = ["variable_set", "sex"], []
     for (variable_set, sex), group in people.sort(keys).group_by(keys, maintain_order=True):
         known = [variable for variable in variables if group[variable].count() > len(group) / 2]
         members = [group.filter(subtype=subtype) for subtype in SUBTYPES]
-        met = reproduced({name: np.array([part[name].median() for part in members], dtype=float) for name in known})
-        for subtype, part in zip(SUBTYPES, members, strict=True):
+        ahead = leads({name: np.array([part[name].median() for part in members], dtype=float) for name in known})
+        for subtype, part, lead in zip(SUBTYPES, members, ahead, strict=True):
+            verdict = "not assessable" if np.isnan(lead) else "reproduced" if lead > 0 else "not reproduced"
             wording = " and ".join(f"{end} median {variable}" for variable, end in CRITERIA[subtype].items())
             where = {"variable_set": variable_set, "sex": sex, "subtype": subtype}
-            rows.append({**where, "criterion": wording, "verdict": verdicts[met[subtype]], "people": len(part)})
+            rows.append({**where, "criterion": wording, "verdict": verdict, "people": len(part)})
     return rows
 
 

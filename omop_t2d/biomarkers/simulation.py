@@ -27,6 +27,7 @@ from omop_t2d.stage import Context, Outcome
 from omop_t2d.store import Table
 
 _STORED_PATIENTS = 5000
+_CLEAR_LEAD_SD = 0.25
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ def _data_set_tables(draws: list[_Draw], results: list[tuple[Clustered, Clustere
             "draw": draw.number,
             "subtype": subtype,
             "reproduced": best.reproduced[position],
+            "lead_sd": best.leads[position],
             "reproduced_by_one_start": single.reproduced[position],
             "patients": np.count_nonzero(best.labels == position),
             "is_shown": draw is draws[shown],
@@ -128,10 +130,12 @@ def _reproduction(runs: pl.DataFrame, data_set: str) -> pl.DataFrame:
             draws=pl.len(),
             reproduced=pl.col("reproduced").sum(),
             frequency=pl.col("reproduced").mean(),
+            clear_frequency=(pl.col("lead_sd").fill_nan(0) >= _CLEAR_LEAD_SD).mean(),
             one_start_frequency=pl.col("reproduced_by_one_start").mean(),
         )
         .with_columns(
             verdict=verdict(pl.col("frequency") > 0.5),
+            is_narrow=(pl.col("frequency") > 0.5) & (pl.col("clear_frequency") <= 0.5),
             paper=verdict(in_paper) if data_set in PAPER_FAILURES else pl.lit(None, pl.String),
         )
     )
@@ -144,5 +148,7 @@ def _findings(reproduction: pl.DataFrame) -> list[str]:
         result = f"fails to reproduce {' and '.join(failed)}" if len(failed) else "reproduces all four subtypes"
         counts = ", ".join(f"{subtype} {count}" for subtype, count in rows.select("subtype", "reproduced").rows())
         paper = f"; in the paper {PAPER_FAILURES[name] or 'none'} fails" if name in PAPER_FAILURES else ""
-        findings.append(f"Virtual data set {name} {result} (of {rows['draws'][0]} seeds: {counts}){paper}.")
+        narrow = " and ".join(rows.filter("is_narrow")["subtype"])
+        caution = f" {narrow} mostly passes by under {_CLEAR_LEAD_SD} SD." if narrow else ""
+        findings.append(f"Virtual data set {name} {result} (of {rows['draws'][0]} seeds: {counts}){paper}.{caution}")
     return findings

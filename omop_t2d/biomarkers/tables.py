@@ -294,6 +294,7 @@ VIRTUAL_RUN = Table(
         "draw": ("INTEGER", "The draw, from 1. Each has its own seed."),
         **_SUBTYPE,
         "reproduced": ("BOOLEAN", "Whether the subtype meets Aoki's criterion."),
+        "lead_sd": ("DOUBLE", "How far its median is ahead of the runner-up's, in SDs. Above 0 meets the criterion."),
         "reproduced_by_one_start": ("BOOLEAN", "The same from a single start of k-means, which is R's default."),
         "patients": ("INTEGER", "Virtual patients in the cluster."),
         "is_shown": ("BOOLEAN", "The first draw with the commonest result, which the other tables describe."),
@@ -311,6 +312,8 @@ VIRTUAL_REPRODUCTION = Table(
         "frequency": ("DOUBLE", "reproduced / draws."),
         "one_start_frequency": ("DOUBLE", "The same from a single start of k-means, which is R's default."),
         "verdict": ("VARCHAR", "`reproduced` if in more than half of the draws, else `not reproduced`."),
+        "clear_frequency": ("DOUBLE", "Share of draws in which it leads the runner-up by 0.25 SD or more."),
+        "is_narrow": ("BOOLEAN", "`reproduced`, but by such a lead in only half of the draws or fewer."),
         "paper": ("VARCHAR", "What Aoki et al. found. NULL for a custom data set."),
     },
 )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omop_t2d.biomarkers.ahlqvist import andis_centres, fit_centres, reproduced
+from omop_t2d.biomarkers.ahlqvist import andis_centres, fit_centres, leads
 from omop_t2d.biomarkers.homa2 import homa2
 from omop_t2d.biomarkers.lognormal import LogNormal
 from omop_t2d.biomarkers.tables import FULL_SET, SUBTYPES, VARIABLE_SETS
@@ -27,10 +27,15 @@ Patients = Mapping[str, np.ndarray]
 
 
 class Clustered(NamedTuple):
-    """Each patient's subtype as a position in `SUBTYPES`, and whether each subtype meets its criterion."""
+    """Each patient's subtype as a position in `SUBTYPES`, and each subtype's lead in standard deviations."""
 
     labels: np.ndarray
-    reproduced: tuple[bool, ...]
+    leads: np.ndarray
+
+    @property
+    def reproduced(self) -> tuple[bool, ...]:
+        """Whether each subtype meets its criterion."""
+        return tuple((self.leads > 0).tolist())
 
 
 def paper_data_sets() -> dict[str, LogNormal]:
@@ -64,10 +69,10 @@ def cluster_patients(patients: Patients, *, starts: int, rng: np.random.Generato
     """Subtype the patients as real ones are. They have no sex, so the names come from the mean of both sexes."""
     variables = VARIABLE_SETS[FULL_SET]
     columns = np.stack([patients[variable] for variable in variables])
-    labels = fit_centres(columns.T, andis_centres(variables), starts=starts, rng=rng).assign(columns.T)
+    centres = fit_centres(columns.T, andis_centres(variables), starts=starts, rng=rng)
+    labels = centres.assign(columns.T)
     medians = np.array([_medians(columns.compress(labels == label, axis=1)) for label in range(len(SUBTYPES))])
-    verdicts = reproduced(dict(zip(variables, medians.T, strict=True)))
-    return Clustered(labels, tuple(map(bool, verdicts.values())))
+    return Clustered(labels, leads(dict(zip(variables, centres.standardise(medians).T, strict=True))))
 
 
 def _medians(columns: np.ndarray) -> np.ndarray:

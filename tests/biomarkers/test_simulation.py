@@ -26,10 +26,15 @@ def test_set_1_fails_to_reproduce_sidd_and_set_3_reproduces_all_four(tmp_path):
     found = outcome.tables[tables.VIRTUAL_REPRODUCTION].filter(pl.col("data_set").is_in(["1", "3"]))
     assert found.filter(verdict="not reproduced").select("data_set", "subtype").rows() == [("1", "SIDD")]
     assert found["verdict"].to_list() == found["paper"].to_list()
+    assert found.filter("is_narrow").select("data_set", "subtype").rows() == [("1", "MARD")]
+    assert "MARD mostly passes by under" in outcome.findings[0]
     shown = outcome.tables[tables.VIRTUAL_RUN].filter("is_shown")
     assert (
         outcome.tables[tables.VIRTUAL_SUMMARY].filter(variable="bmi")["people"].to_list() == shown["patients"].to_list()
     )
+    ages = outcome.tables[tables.VIRTUAL_SUMMARY].filter(data_set="3", variable="age_at_diagnosis")["median"]
+    lead = shown.filter(data_set="3", subtype="MARD")["lead_sd"].item()
+    assert lead == pytest.approx((ages[3] - ages[:3].max()) / 9.22, rel=0.02)
     assert 4 not in outcome.tables[tables.VIRTUAL_ELBOW].filter("is_best", data_set="3")["clusters"]
     # The paper reports 0.496, though glucose and insulin are drawn independently.
     first = outcome.tables[tables.VIRTUAL_PATIENT].filter(data_set="1")
