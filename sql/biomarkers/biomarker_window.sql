@@ -1,6 +1,6 @@
 -- Each case's baseline: the earliest window with the fullest set of measurements. A window lies on or after the day of
 -- diagnosis, holds an HbA1c, and spans at most lab_window_days, both ends included. It ends on baseline_date.
--- No concept says that an insulin or a C-peptide was fasting, so one counts only on the day of a fasting glucose.
+-- Few records say that an insulin or a C-peptide was fasting, so one counts only on the day of a fasting glucose.
 -- Reads: biomarker_case, biomarker_lab_day, bmi_day, biomarkers_settings
 -- Makes: table biomarker_window
 WITH measured AS (
@@ -47,7 +47,9 @@ ranked AS (
     SELECT
         *,
         row_number() OVER (
-            PARTITION BY person_id ORDER BY pair_date IS NULL, bmi_date IS NULL, baseline_date
+            PARTITION BY person_id
+            ORDER BY
+                CASE WHEN pair_date IS NULL THEN 1 ELSE 0 END, CASE WHEN bmi_date IS NULL THEN 1 ELSE 0 END, baseline_date
         ) AS preference
     FROM candidate
 )

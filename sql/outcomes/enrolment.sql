@@ -12,7 +12,8 @@ WITH first_visit AS (
 joined AS (
     SELECT person_id, observation_date AS event_date FROM observation WHERE from_survey
     UNION ALL
-    -- All of Us's enrolment measurements and first surveys. A clinic's own questionnaire is not care, but nor is it this.
+    -- All of Us's enrolment measurements, and its consent and first surveys: The Basics, Overall Health and Lifestyle.
+    -- A clinic's own questionnaire is not enrolment.
     SELECT person_id, event_date
     FROM event
     WHERE NOT is_care AND domain IN ('measurement', 'observation') AND (

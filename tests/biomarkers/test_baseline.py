@@ -113,6 +113,12 @@ CASES = {
     "no GAD test": (panel(0), {"gad_positive": None}),
     "GAD above the usual limit": ([lab(700, "gad", 40), lab(0, "gad", 1)], {"gad_positive": True}),
     "GAD below the laboratory's": ([lab(0, "gad", 8, range_high=10.0)], {"gad_positive": False}),
+    "GAD with 0 for no limit": ([lab(0, "gad", 2, range_high=0.0)], {"gad_positive": False}),
+    "GAD with a code for no value": ([lab(0, "gad", 9999999)], {"gad_positive": None}),
+    "GAD in nmol/L, unmapped": (
+        [lab(0, "gad", 0.5, unit_concept_id=0, unit_source_value="nmol/L")],
+        {"gad_positive": True},
+    ),
     "GAD less than": ([lab(0, "gad", 10, operator_concept_id=4171756)], {"gad_positive": False}),
     "GAD in words": ([lab(0, "gad", None, value_as_concept_id=9191)], {"gad_positive": True}),
 }

@@ -78,6 +78,12 @@ CASES = {
     "no care after the start is no follow-up": ("mace", [period(-1000, 2000), visit(0)], None),
     "a first infarct": ("mace", [*SEEN, condition(200, "I21.4"), condition(300, "I21.4")], (0, 200, True)),
     "a first stroke, by concept": ("mace", [*SEEN, condition(200, concept=443454)], (0, 200, True)),
+    "a haemorrhage, by concept": ("mace", [*SEEN, condition(200, concept=376713)], (0, 200, True)),
+    "a stroke coded after its late effects, by concept": (
+        "mace",
+        [*SEEN, condition(-90, concept=434056), condition(200, concept=443454)],
+        (0, 1000, False),
+    ),
     "an undotted ICD-9 stroke": ("mace", [*SEEN, condition(200, "43491")], (0, 200, True)),
     "an occlusion without infarction": ("mace", [*SEEN, condition(200, "433.10")], (0, 1000, False)),
     "an infarct on the start day is history": ("mace", [*SEEN, condition(0, "I21.4")], (0, 1000, False)),
