@@ -50,15 +50,14 @@ def _answer(grouping: str, headlines: pl.DataFrame) -> str:
     if tested.is_empty():
         return f"{NAMES[grouping]} could not be tested: {headlines['verdict'][0]}."
     rivals = "/".join(NAMES[name] for name in tested["comparator"].unique(maintain_order=True))
-    better, adds = (
-        ", ".join(
-            f"{row['endpoint']} (C {row['difference']:+.3f})" for row in tested.filter(verdict=verdict).to_dicts()
-        )
-        for verdict in ("better", "adds")
-    )
-    return (
-        f"{NAMES[grouping]} against {rivals}: better for {better or 'no endpoint'}; a gain on top for {adds or 'none'}."
-    )
+    better, worse, adds = (_differences(tested.filter(verdict=verdict)) for verdict in ("better", "worse", "adds"))
+    alone = "; ".join(f"{word} for {found}" for word, found in (("better", better), ("worse", worse)) if found)
+    on_top = f"a gain on top for {adds}" if adds else "no clear gain on top"
+    return f"{NAMES[grouping]} against {rivals}: {alone or 'no clear difference'}; {on_top}."
+
+
+def _differences(rows: pl.DataFrame) -> str:
+    return ", ".join(f"{name} (C {change:+.3f})" for name, change in rows.select("endpoint", "difference").rows())
 
 
 def _overlap(row: dict) -> str:

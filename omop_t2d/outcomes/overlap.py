@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 from scipy.stats import random_table
+from scipy.stats.contingency import crosstab, expected_freq
 from sklearn.metrics import adjusted_rand_score
 
 from omop_t2d.outcomes.tables import SUBTYPE_OVERLAP, SUBTYPE_OVERLAP_SUMMARY
@@ -15,11 +16,9 @@ def overlap(both: pl.DataFrame, *, seed: int) -> dict[Table, pl.DataFrame]:
     """Cross-tabulate `hypergraph_subtype` with `ahlqvist_subtype` for each `variable_set`, empty cells included."""
     cells, summaries = [], []
     for (name,), people in both.group_by("variable_set", maintain_order=True):
-        row_names, rows = np.unique(people["hypergraph_subtype"].to_numpy(), return_inverse=True)
-        column_names, columns = np.unique(people["ahlqvist_subtype"].to_numpy(), return_inverse=True)
-        counts = np.zeros((len(row_names), len(column_names)), int)
-        np.add.at(counts, (rows, columns), 1)
-        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(people)
+        rows, columns = people["hypergraph_subtype"].to_numpy(), people["ahlqvist_subtype"].to_numpy()
+        (row_names, column_names), counts = crosstab(rows, columns)
+        expected = expected_freq(counts)
         cells += [
             {
                 "variable_set": name,

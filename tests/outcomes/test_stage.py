@@ -80,7 +80,8 @@ def people_by_grouping(outcome):
 def test_the_answer_is_in_the_headline_rows_and_in_words():
     outcome = run(earlier(2000))
     assert headlines(outcome) == [("score", "worse"), ("score", "adds")]
-    assert "against SCORE: better for no endpoint; a gain on top for mace (C +0." in outcome.findings[1]
+    assert "against SCORE: worse for mace (C -0." in outcome.findings[1]
+    assert "a gain on top for mace (C +0." in outcome.findings[1]
     sidd = outcome.tables[HAZARD_RATIO].filter(grouping="ahlqvist", level="SIDD").row(0, named=True)
     assert sidd["reference"] == "MOD"
     assert 1.7 < sidd["hazard_ratio"] < np.e + 0.3
