@@ -25,8 +25,8 @@ Rule = tuple[str, pl.Expr]
 
 
 def by_use(people: pl.DataFrame, hormones: Collection[Hormone]) -> list[Hormone]:
-    """`hormones`, starting with the one that gives more of `people` a HOMA2."""
-    paired = people.filter(pl.col("glucose_mmol_l").is_not_null())
+    """`hormones`, starting with the one that gives more of `people` a HOMA2, or comes with a supplied one."""
+    paired = people.filter(pl.col("glucose_mmol_l").is_not_null() | pl.col("homa2_ir").is_not_null())
     return sorted(hormones, key=lambda hormone: -paired[HORMONE_COLUMN[hormone]].count())
 
 

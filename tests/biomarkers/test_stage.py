@@ -165,6 +165,13 @@ def test_supplied_homa2_is_used_as_it_is_but_for_the_cap(described, tmp_path):
     assert recovered(labels(outcome)) > 0.95
 
 
+def test_supplied_homa2_belongs_to_the_hormone_that_the_table_has(described, tmp_path):
+    homa2 = described.tables[tables.BIOMARKER_BASELINE].select("homa2_b", "homa2_ir")
+    c_peptide = pl.when(pl.col("person_id") >= 8).then(pl.col("insulin_pmol_l") * 0.008)
+    table = planted().with_columns(c_peptide_nmol_l=c_peptide).drop("glucose_mmol_l", "insulin_pmol_l").hstack(homa2)
+    assert losses(run_table(tmp_path, table)) == {}
+
+
 def test_c_peptide_is_clustered_apart_from_insulin(tmp_path):
     by_c_peptide = pl.col("person_id") >= 240
     table = planted(440).with_columns(
