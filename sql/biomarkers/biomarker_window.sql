@@ -30,7 +30,8 @@ latest AS (
     JOIN biomarker_case
         ON biomarker_case.person_id = measured.person_id AND measured.event_date >= biomarker_case.index_date
     WINDOW so_far AS (
-        PARTITION BY measured.person_id ORDER BY measured.event_date RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+        PARTITION BY measured.person_id ORDER BY measured.event_date NULLS FIRST
+        RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
     )
 ),
 candidate AS (
