@@ -83,7 +83,7 @@ def compare(study: Study) -> None:
     "--table", type=options.FILE, help="A plain CSV or Parquet table to use in place of the cohort's extract."
 )
 @click.option(
-    "--centres", type=click.Path(exists=True), help="Saved centres, or the results folder with them, to apply."
+    "--centres", type=options.UserPath(exists=True), help="Saved centres, or the results folder with them, to apply."
 )
 @options.together(options.holdout, options.analysis, options.engine, options.with_study)
 def biomarkers(study: Study, **given: Any) -> None:
@@ -112,7 +112,7 @@ def simulate(study: Study, **given: Any) -> None:
 @main.command()
 @click.option(
     "--model",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=options.UserPath(exists=True, file_okay=False, path_type=Path),
     required=True,
     help="A saved model, or the results folder that holds it.",
 )

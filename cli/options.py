@@ -10,7 +10,15 @@ import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+class UserPath(click.Path):
+    """A path that may start with `~`, which the shell leaves as it is in quotes and in `--option=~/file`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(Path(value).expanduser(), param, ctx)
+
+
+FILE = UserPath(exists=True, dir_okay=False, path_type=Path)
 _STUDY_PARAMETERS = (
     "out",
     "protocol",
@@ -39,7 +47,7 @@ def _subtype_count(value: str) -> int | str:
 
 out = click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False, path_type=Path),
     default="omop-t2d-results",
     show_default=True,
     help="The results folder.",

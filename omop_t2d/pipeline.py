@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -38,11 +38,11 @@ class Stage:
     sections: tuple[str, ...] = ()
     """The parts of the settings that it uses."""
     reads: tuple[str, ...] = ()
-    """The stages whose results it uses where there are any."""
+    """The stages whose results it uses where there are any. When one of them runs, this one's results go stale."""
     needs: tuple[str, ...] = ()
     """Those among `reads` that it cannot do without."""
-    outdates: tuple[str, ...] = ()
-    """The stages that describe all results, and so go stale with any new one."""
+    is_analysis: bool = True
+    """Or else it only writes out what the analyses found."""
 
 
 class Pipeline:
@@ -80,10 +80,8 @@ class Pipeline:
             self._report(earlier)
             return
 
-        self.note(
-            stage,
-            f"{settings.protocol} protocol, seed {settings.seed}" if stage.outdates else "from the stored results",
-        )
+        basis = f"{settings.protocol} protocol, seed {settings.seed}"
+        self.note(stage, basis if stage.is_analysis else "from the stored results")
         start = time.perf_counter()
         context = Context(settings, self.resources, self.store, pending_folder(self.store.folder, entry.run_id))
         context.folder.mkdir(parents=True)
@@ -96,8 +94,10 @@ class Pipeline:
                 raise
             outcome, entry = Outcome({}, [f"Skipped. {reason}"]), replace(entry, status="skipped")
         entry = entry.finished(outcome.findings, seconds=time.perf_counter() - start)
-        self.store.commit(entry, outcome.tables, outdates=stage.outdates)
+        stale = self.store.commit(entry, outcome.tables)
         self._report(entry)
+        if stale:
+            self._echo(f"  Removed, as they no longer match: the earlier results of {', '.join(stale)}.")
 
     def start_from(self, saved: Choices) -> None:
         """Lay the user's choices over a saved model's settings."""
@@ -127,7 +127,7 @@ class Pipeline:
     def _refuse_to_mix(self, stage: Stage) -> None:
         """A study and the predictions for another extract have tables of the same names, so they keep apart."""
         entries = self.store.entries()
-        if stage.outdates and entries and ("predict" in entries) != (stage.name == "predict"):
+        if stage.is_analysis and entries and ("predict" in entries) != (stage.name == "predict"):
             held = "the results of `predict`" if "predict" in entries else "a study"
             raise UsageError(f"{self.store.folder} holds {held}. Give `{stage.name}` a folder of its own with --out.")
 
@@ -136,13 +136,15 @@ class Pipeline:
             if wanted[key] != earlier.settings[section].get(key):
                 raise UsageError(
                     f"The stored {earlier.stage} results were made with another value of {section}.{key}. "
-                    f"Run `{earlier.stage}` again with the new setting, or use `run`."
+                    f"Run `{earlier.stage}` again with the new setting."
                 )
 
     def _choices_for(self, stage: Stage) -> Choices:
-        if self._whole or stage.name in ("cohort", "predict"):
+        """The user's choices, over those of the cohort or of the latest stage that this one reads."""
+        before = [entry for name, entry in self.store.entries().items() if name in ("cohort", *stage.reads)]
+        if self._whole or stage.name in ("cohort", "predict") or not before:
             return self._choices
-        return merge(inherited_choices(self.store.entries(), stage.reads), self._choices)
+        return merge(before[-1].choices, self._choices)
 
     def _upstream(self, stage: Stage) -> list[Entry]:
         for name in stage.needs:
@@ -165,7 +167,7 @@ class Pipeline:
             sql_hash=sql_hash(),
             package_versions=versions,
             fingerprint=hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest(),
-            depends_on=list(upstream),
+            depends_on=list(stage.reads),
             run_id=uuid.uuid4().hex,
         )
 
@@ -176,12 +178,6 @@ class Pipeline:
     def _report(self, entry: Entry) -> None:
         for finding in entry.findings:
             self._echo(f"  {finding}")
-
-
-def inherited_choices(entries: Mapping[str, Entry], reads: Collection[str]) -> Choices:
-    """The choices that the cohort, or the latest of the stages in `reads`, was made with."""
-    before = [entry for name, entry in entries.items() if name == "cohort" or name in reads]
-    return before[-1].choices if before else {}
 
 
 @cache

@@ -14,27 +14,22 @@ from omop_t2d.pipeline import Pipeline, Stage, Work
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.stage import Context, Outcome
 
+_COHORT_SECTIONS = ("files", "concepts", "phenotype", "matching", "features")
 _ANALYSES = ("cohort", "genotypes", "train", "compare", "biomarkers", "simulate", "outcomes", "predict")
 
-
-def _analysis(name: str, sections: str, *, needs: str = "", uses: str = "") -> Stage:
-    reads = (*needs.split(), *uses.split())
-    return Stage(name, tuple(sections.split()), reads, tuple(needs.split()), outdates=("report", "export", "row_level"))
-
-
-COHORT = _analysis("cohort", "files concepts phenotype matching features")
-GENOTYPES = _analysis("genotypes", "files genetics", uses="cohort")
-TRAIN = _analysis("train", "model subtypes", needs="cohort", uses="genotypes")
-COMPARE = _analysis("compare", "compare", needs="cohort", uses="genotypes train")
-BIOMARKERS_FROM_CDM = _analysis("biomarkers", "concepts biomarkers", needs="cohort")
-BIOMARKERS_FROM_TABLE = _analysis("biomarkers", "files biomarkers")
-SIMULATE = _analysis("simulate", "files simulation biomarkers")
-OUTCOMES = _analysis("outcomes", "concepts biomarkers outcomes", uses="cohort train biomarkers")
-OUTCOMES_FROM_TABLE = _analysis("outcomes", "outcomes", needs="biomarkers")
-PREDICT = _analysis("predict", "files concepts phenotype matching features genetics")
-REPORT = Stage("report", reads=_ANALYSES)
-EXPORT = Stage("export", ("export",), reads=_ANALYSES)
-ROW_LEVEL = Stage("row_level", reads=_ANALYSES)
+COHORT = Stage("cohort", _COHORT_SECTIONS)
+GENOTYPES = Stage("genotypes", ("files", "genetics"), reads=("cohort",))
+TRAIN = Stage("train", ("model", "subtypes"), reads=("cohort", "genotypes"), needs=("cohort",))
+COMPARE = Stage("compare", ("compare",), reads=("cohort", "genotypes", "train"), needs=("cohort",))
+BIOMARKERS_FROM_CDM = Stage("biomarkers", ("concepts", "biomarkers"), reads=("cohort",))
+BIOMARKERS_FROM_TABLE = Stage("biomarkers", ("files", "biomarkers"))
+SIMULATE = Stage("simulate", ("files", "simulation", "biomarkers"))
+OUTCOMES = Stage("outcomes", ("concepts", "biomarkers", "outcomes"), reads=("cohort", "train", "biomarkers"))
+OUTCOMES_FROM_TABLE = Stage("outcomes", ("outcomes",), reads=("biomarkers",))
+PREDICT = Stage("predict", (*_COHORT_SECTIONS, "genetics"))
+REPORT = Stage("report", reads=_ANALYSES, is_analysis=False)
+EXPORT = Stage("export", ("export",), reads=_ANALYSES, is_analysis=False)
+ROW_LEVEL = Stage("row_level", reads=_ANALYSES, is_analysis=False)
 
 
 class Steps:
@@ -71,12 +66,8 @@ class Steps:
 
     def genotypes(self, genotypes: Any, **files: Path | None) -> None:
         if genotypes is None:
-            self._pipeline.note(
-                GENOTYPES,
-                "none given, so any stored calls are used"
-                if self._pipeline.done("genotypes")
-                else "skipped, as none were given",
-            )
+            stored = self._pipeline.done("genotypes")
+            self._pipeline.note(GENOTYPES, "the stored calls are kept" if stored else "skipped, as none were given")
             return
         work = _later("genetics.stage", genotypes, **files)
         self._pipeline.run(GENOTYPES, work, describe_genotypes(genotypes) | describe_files(**files))
@@ -84,15 +75,19 @@ class Steps:
     def train(self) -> None:
         self._pipeline.run(TRAIN, _later("training.stage"))
 
-    def compare(self) -> None:
-        if self._pipeline.done("cohort") and "train" not in self._pipeline.store.entries():
+    def train_unless_done(self) -> None:
+        if not self._pipeline.done("train"):
             self.train()
+
+    def compare(self) -> None:
         self._pipeline.run(COMPARE, _later("evaluation.stage"))
 
     def biomarkers(self, *, table: Path | None, centres: Path | None) -> None:
         if table is None and not self._pipeline.done("cohort"):
             raise UsageError("Give --table FILE, or run `omop-t2d cohort` first to take the biomarkers from a CDM.")
         stage, extract = (BIOMARKERS_FROM_TABLE, None) if table else (BIOMARKERS_FROM_CDM, self._cohort_extract())
+        if table is None and self._biomarkers_are_from_table():
+            self._pipeline.note(stage, "those from the extract replace those from --table")
         work = _later("biomarkers.stage", extract=extract, table=table, centres=centres)
         self._pipeline.run(stage, work, describe_files(table=table, centres=centres))
 
@@ -101,8 +96,7 @@ class Steps:
         self._pipeline.run(SIMULATE, work, describe_files(parameters=parameters))
 
     def outcomes(self) -> None:
-        biomarkers = self._pipeline.done("biomarkers")
-        if biomarkers and "table" in biomarkers.inputs and not self._pipeline.done("train"):
+        if self._biomarkers_are_from_table() and not self._pipeline.done("train"):
             stage, extract = OUTCOMES_FROM_TABLE, None
         elif self._pipeline.done("cohort"):
             stage, extract = OUTCOMES, self._cohort_extract()
@@ -117,7 +111,7 @@ class Steps:
 
         folder = find_model(model)
         saved = SavedModel.load(folder, self._pipeline.resources)
-        # How files are spelt belongs to the extract. All else must be as in training.
+        # How files are spelt belongs to the extract. All else starts as it was in training.
         self._pipeline.start_from(saved.settings.model_dump(mode="json", exclude={"files"}))
         extract = self._open(cdm, self._pipeline.settings(PREDICT).files)
         work = _later("prediction.stage", saved, folder, extract, genotypes=genotypes, ancestry=ancestry)
@@ -132,6 +126,10 @@ class Steps:
         self._pipeline.store.require()
         stage, module = (ROW_LEVEL, "export.row_level") if row_level else (EXPORT, "export.stage")
         self._pipeline.run(stage, _later(module))
+
+    def _biomarkers_are_from_table(self) -> bool:
+        biomarkers = self._pipeline.done("biomarkers")
+        return biomarkers is not None and "table" in biomarkers.inputs
 
     def _open(self, cdm: Sources, settings: FileSettings) -> Extract:
         self._extract = Extract(cdm, settings=settings, resources=self._pipeline.resources)

@@ -11,13 +11,14 @@ from omop_t2d.cdm.extract import Extract, Sources
 from omop_t2d.cohort.tables import PERSON_STATUS
 from omop_t2d.errors import OmopT2dError, UsageError, explaining_system_errors
 from omop_t2d.inputs import describe_files
-from omop_t2d.pipeline import Pipeline, inherited_choices
+from omop_t2d.pipeline import Pipeline
 from omop_t2d.settings import Resources
 from omop_t2d.settings.choices import merge, read_choices, resolve
 from omop_t2d.stage import Outcome
 from omop_t2d.steps import Steps
 from omop_t2d.store import reader
-from omop_t2d.store.database import FILE_NAME
+from omop_t2d.store.database import FILE_NAME, connect
+from omop_t2d.store.manifest import Entry
 from omop_t2d.store.writer import open_for_writing
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ class Study:
         """Make a synthetic extract with genotypes under `synthetic/`, and `run` on it."""
         from omop_t2d.synthetic.write import DEMO_PEOPLE, write_extract
 
+        if (entries := self._entries()) and not _is_demo(entries):
+            raise UsageError(f"{self.out} holds results that the demo would replace. Give it another --out.")
         made = write_extract(self.out / "synthetic", people or DEMO_PEOPLE, seed=resolve(self._choices).seed)
         self._say(made.findings)
         return self.run(made.cdm, genotypes=made.genotypes)
@@ -141,6 +144,7 @@ class Study:
     def compare(self) -> pl.DataFrame:
         """Fit the baselines, and the hypergraph if it has not been trained. Returns `model_metric`."""
         with self._steps() as steps:
+            steps.train_unless_done()
             steps.compare()
         return self.table("model_metric")
 
@@ -198,6 +202,8 @@ class Study:
 
         with reader.open_for_reading(self.out) as results:
             if not results.has(PERSON_STATUS):
+                if "predict" in results.entries():
+                    raise UsageError("This extract has no case to explain. The table scored_person has each status.")
                 results.require("cohort")
             return self._shown(explain(results, person_id))
 
@@ -205,11 +211,12 @@ class Study:
         """The clinical rules as they run, with the settings of the stored results if there are any."""
         from omop_t2d.rules.listing import listing
 
-        stored = {}
-        if (self.out / FILE_NAME).is_file():
-            with reader.open_for_reading(self.out) as results:
-                stored = inherited_choices(results.entries(), ("biomarkers", "outcomes"))
-        return listing(resolve(merge(stored, self._choices)), dialect, step)
+        entries = self._entries()
+        ran = [entries[name] for name in ("outcomes", "biomarkers", "cohort", "predict") if name in entries]
+        layers = [entry.choices for entry in ran]
+        if "protocol" not in self._choices:  # Stages may have run under different protocols, so lay each one's values.
+            layers += [entry.settings | {"protocol": entry.protocol} for entry in ran]
+        return listing(resolve(merge(*layers, self._choices)), dialect, step)
 
     @staticmethod
     def extract_sql(*, dataset: str, bucket: str, all_of_us: bool = True) -> str:
@@ -266,6 +273,13 @@ class Study:
             with closing(Steps(pipeline, self._cdm)) as steps:
                 yield steps
 
+    def _entries(self) -> dict[str, Entry]:
+        """The manifest, which is empty for a new folder."""
+        if not (self.out / FILE_NAME).is_file():
+            return {}
+        with connect(self.out, read_only=True) as connection:
+            return reader.Reader(connection, self.out).entries()
+
     def _shown(self, outcome: Outcome) -> dict[str, pl.DataFrame]:
         self._say(outcome.findings)
         return {table.name: table.conform(frame) for table, frame in outcome.tables.items()}
@@ -273,6 +287,11 @@ class Study:
     def _say(self, findings: Sequence[str]) -> None:
         for finding in findings:
             self._echo(finding)
+
+
+def _is_demo(entries: Mapping[str, Entry]) -> bool:
+    paths = entries["cohort"].inputs["cdm"]["paths"] if "cohort" in entries else None
+    return paths is not None and Path(paths[0]).match("synthetic/cdm")
 
 
 def _paths(**files: File | None) -> dict[str, Any]:

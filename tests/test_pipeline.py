@@ -132,3 +132,10 @@ def test_comments_reach_the_database(tmp_path):
     study = Study(tmp_path)
     assert study.query("SELECT comment FROM duckdb_tables() WHERE table_name = 'people'").item() == "It's a toy."
     assert study.query("SELECT count(*) FROM duckdb_columns() WHERE NOT internal AND comment IS NULL").item() == 0
+
+
+def test_a_stage_goes_stale_when_one_that_it_would_have_read_runs_later(tmp_path):
+    run(tmp_path, ALL[0], ALL[2])
+    lines = run(tmp_path, ALL[1])
+    assert Study(tmp_path).table("scores").rows() == [(2, "train")]
+    assert lines[-1].endswith("the earlier results of compare.")

@@ -9,8 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from omop_t2d import DataError, Study
+from omop_t2d import DataError, Study, UsageError
 from omop_t2d.catalogue import tables_by_topic
+from omop_t2d.report.source import Source
 from omop_t2d.synthetic.cdm import generate
 from tests.stages import QUICK
 
@@ -104,3 +105,39 @@ def test_frames_in_memory_serve_the_later_stages_too(tmp_path):
     study = Study(tmp_path, config=QUICK, echo=None)
     study.cohort(frames)
     assert_frame_equal(study.biomarkers(), Study(tmp_path, echo=None).biomarkers(cdm=frames))
+
+
+def test_scores_scaled_on_everyone_do_not_outlive_the_first_cohort(finished_study, tmp_path):
+    study = Study(tmp_path, config=QUICK, echo=None)
+    study.genotypes(finished_study.out / "synthetic/genotypes")
+    study.cohort(finished_study.out / "synthetic/cdm")
+    assert study.table("manifest")["stage"].to_list() == ["cohort"]
+
+
+def test_compare_trains_where_run_had_skipped_training(tmp_path):
+    frames = {name: frame for name, frame in generate(700, seed=1).items() if name != "truth"}
+    Study(tmp_path, config=QUICK, echo=None).run(frames)
+    study = Study(tmp_path, config={"model": {"min_cases": 50}}, echo=None, threads=1, device="cpu")
+    assert "hypergraph" in study.compare()["model"]
+
+
+def test_the_demo_does_not_replace_other_results(tmp_path):
+    study = Study(tmp_path, config=QUICK, echo=None)
+    study.simulate()
+    with pytest.raises(UsageError, match="the demo would replace"):
+        study.demo()
+
+
+def test_the_report_and_the_sql_have_the_settings_that_each_stage_really_used(copied_study):
+    rules = copied_study.sql(step="cohort/abnormal_lab")
+    everyone = {"biomarkers": {"established_cvd_only": False}}
+    Study(copied_study.out, protocol="paper", config=everyone, echo=None).biomarkers(holdout=0.2)
+    assert copied_study.sql(step="cohort/abnormal_lab") == rules
+    manifest = {"manifest": copied_study.table("manifest")}
+    assert Source(manifest).settings["biomarkers"]["holdout"] == 0.2
+
+
+def test_a_study_file_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "study.toml").write_text("phenotype.hba1c_percent = 7.25")
+    assert "7.25" in Study("~/results", config="~/study.toml").sql()

@@ -68,6 +68,8 @@ class Source:
     def settings(self) -> dict[str, Row]:
         """The settings by section, as the first finished stage to use each had them."""
         done = [stage for stage in self.stages.values() if stage["status"] != "skipped"]
+        # `simulate` borrows the biomarker settings, and may be older than the stage that owns them.
+        done.sort(key=lambda stage: stage["stage"] == "simulate")
         return {name: values for stage in reversed(done) for name, values in stage["settings"].items()}
 
     @cached_property

@@ -22,7 +22,7 @@ def read_choices(config: str | Path | Mapping[str, Any]) -> Choices:
     if isinstance(config, Mapping):
         choices, origin = dict(config), "these settings"
     else:
-        choices, origin = _read_toml(Path(config)), str(config)
+        choices, origin = _read_toml(Path(config).expanduser()), str(config)
     return _as_checked(choices, resolve(choices, origin=origin).model_dump(mode="json"))
 
 

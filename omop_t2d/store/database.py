@@ -1,5 +1,6 @@
 """Opening `results.duckdb`, with a plain message for each way that can fail."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ def connect(folder: Path, *, read_only: bool, **config: bool) -> Iterator[duckdb
         raise no_results(folder)
     if not read_only and "?" in str(path):
         raise UsageError(f"DuckDB cannot write in {folder}, whose path has a question mark. Choose another --out.")
+    if not read_only and not os.access(path if path.exists() else folder, os.W_OK):
+        raise UsageError(f"{folder} is read-only. `query` and `explain` work there; for the rest, copy it first.")
     # Within one process DuckDB has no lock: it shares the database, unless the configurations differ.
     unshared = {} if read_only else {"custom_user_agent": uuid.uuid4().hex}
     try:

@@ -28,7 +28,7 @@ MANIFEST = Table(
         "sql_hash": ("VARCHAR", "Hash of the files of the clinical rules."),
         "package_versions": ("VARCHAR", "Versions of omop-t2d and of its libraries, as JSON."),
         "fingerprint": ("VARCHAR", "Hash of all that decides the results. run keeps a stage while this is unchanged."),
-        "depends_on": ("VARCHAR[]", "The stages whose results it read."),
+        "depends_on": ("VARCHAR[]", "The stages whose results it uses. Running one of them removes this one."),
         "tables": ("VARCHAR[]", "The tables it wrote."),
         "files": ("VARCHAR[]", "The files it wrote, relative to the results folder."),
         "run_id": ("VARCHAR", "Identifies this run of the stage."),

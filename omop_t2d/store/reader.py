@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from omop_t2d.errors import UsageError
+from omop_t2d.errors import DataError, UsageError
 from omop_t2d.store.database import connect, no_results, table_names
 from omop_t2d.store.manifest import MANIFEST, Entry, read_entries
 from omop_t2d.store.table import Table
@@ -35,7 +35,13 @@ class Reader:
         return table.name in table_names(self._connection)
 
     def read(self, table: Table, *columns: str) -> pl.DataFrame:
-        return self._connection.table(table.name).select(*map(duckdb.ColumnExpression, columns or table.columns)).pl()
+        stored, wanted = self._connection.table(table.name), columns or table.columns
+        if missing := [name for name in wanted if name not in stored.columns]:
+            raise DataError(
+                f"The table {table.name} in {self.folder} has no column {missing[0]}: it was edited, or written by "
+                "another version of omop-t2d. Run the stage that makes it again."
+            )
+        return stored.select(*map(duckdb.ColumnExpression, wanted)).pl()
 
     def read_whole(self, name: str) -> pl.DataFrame:
         """A table by name, with every column that it has."""

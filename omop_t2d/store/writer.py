@@ -19,10 +19,10 @@ from omop_t2d.store.table import STAGE_COLUMN, Table
 class Writer(Reader):
     """The results folder, open for change."""
 
-    def commit(self, entry: Entry, tables: Mapping[Table, pl.DataFrame], *, outdates: Collection[str] = ()) -> None:
-        """Store a stage's results. Its earlier results go, with the stages in `outdates` and all that read them."""
+    def commit(self, entry: Entry, tables: Mapping[Table, pl.DataFrame]) -> list[str]:
+        """Store a stage's results in place of its earlier ones. Returns the other stages whose results went stale."""
         entries = self.entries()
-        stale = _with_dependants({entry.stage, *outdates}, entries)
+        stale = _with_dependants(entry.stage, entries)
         kept = [earlier for stage, earlier in entries.items() if stage not in stale]
         removed = [earlier for stage, earlier in entries.items() if stage in stale]
         entry = replace(
@@ -36,6 +36,7 @@ class Writer(Reader):
                 self._write(table, frame, entry.stage)
             self._write_manifest([*kept, entry])
         self.settle()
+        return [earlier.stage for earlier in removed if earlier.stage != entry.stage and earlier.status == "done"]
 
     def amend(self, entry: Entry) -> None:
         """Replace a stage's row of the manifest, and keep its results."""
@@ -104,11 +105,12 @@ def open_for_writing(folder: Path) -> Iterator[Writer]:
                 path.rmdir()
 
 
-def _with_dependants(stages: set[str], entries: Mapping[str, Entry]) -> set[str]:
+def _with_dependants(changed: str, entries: Mapping[str, Entry]) -> set[str]:
+    stages = {changed}
     # A stage comes after all that it read, so one pass finds the dependants of dependants too.
     for stage, entry in entries.items():
         if stages.intersection(entry.depends_on):
-            stages = stages | {stage}
+            stages.add(stage)
     return stages
 
 

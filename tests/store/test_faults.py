@@ -135,3 +135,19 @@ def test_someone_elses_database_is_left_alone(tmp_path):
 def test_a_path_that_duckdb_cannot_write_in_is_refused_at_once(tmp_path):
     with pytest.raises(UsageError, match="question mark"):
         run(tmp_path / "which?", *ALL)
+
+
+def test_a_table_that_lacks_a_column_is_named(tmp_path):
+    run(tmp_path, *ALL)
+    with duckdb.connect(tmp_path / "results.duckdb") as connection:
+        connection.execute("ALTER TABLE scores RENAME value TO other")
+    with pytest.raises(DataError, match=r"scores .* has no column value"):
+        run(tmp_path, (TRAIN, lambda context: context.results.read(SCORES)))
+
+
+def test_a_read_only_folder_can_be_queried_and_is_not_called_damaged(tmp_path, monkeypatch):
+    run(tmp_path, *ALL)
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # Permissions do not bind the root user.
+    assert Study(tmp_path).query("FROM people").height == 1
+    with pytest.raises(UsageError, match="is read-only"):
+        Study(tmp_path).report()
