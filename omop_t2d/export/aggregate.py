@@ -31,7 +31,10 @@ class Aggregate:
     rests_on: Sequence[pl.Expr] = ()
     """Counts besides `people` that the statistics rest on. If any is small, the row's statistics are hidden."""
     names_rare_things: bool = False
-    """A row with few `people` is left out whole, since even naming the code or place would point to them."""
+    """A row with few `people` is left out whole, since even naming the code or place would point to them.
+
+    So is one with none, which may name a place that is in the table only for a few people of another row.
+    """
     rework: Rework | None = None
     """Treatment of its own, applied to the exact rows before all else."""
 
@@ -49,12 +52,12 @@ class Aggregate:
         if self.rework:
             rows = self.rework(rows, results, rounding)
         if self.names_rare_things:
-            rows = rows.filter(~rounding.is_small(pl.col("people")))
+            rows = rows.remove(pl.col("people") < rounding.step)
         size = [pl.col("people")] if "people" in self.counts else []
         is_shown = ~rounding.is_small(*size, *self.rests_on)
         shown = rows.with_columns(
             **{name: rounding.count(pl.col(name)) for name in self.counts},
-            **{name: rounding.share(pl.col(name), pl.col(part)) for name, part in self.shares.items()},
+            **{name: rounding.share(pl.col(part), pl.col(part) / pl.col(name)) for name, part in self.shares.items()},
             **{name: pl.when(is_shown).then(_rounded(name)) for name in self.statistics},
         )
         return self.table.conform(shown).drop(self.omit.split())

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from omop_t2d.evaluation.tables import MODEL_SUMMARY
+from omop_t2d.evaluation.tables import MODEL_CALIBRATION, MODEL_SUMMARY
 from omop_t2d.export.rounding import Rounding, proportion
 from omop_t2d.stage import Results
 
@@ -62,4 +62,26 @@ def classifier_curves(rows: pl.DataFrame, results: Results, rounding: Rounding) 
         precision = pl.col("y") * cases / (pl.col("y") * cases + pl.col("x") * controls)
         recall = kept.filter(pl.col("y") > 0).with_columns(curve=pl.lit("precision_recall"), x="y", y=precision)
         curves += [kept.select(rows.columns), recall.select(rows.columns)]
+    return pl.concat(curves)
+
+
+def calibration(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame:
+    """Neighbouring bins merged until each has enough cases and controls for its observed share to be shown."""
+    people, cases = pl.col("people"), pl.col("cases")
+    curves = [rows.clear()]
+    for bins in rows.partition_by("model", "modality"):
+        passed = bins.select(cases.cum_sum(), (people - cases).cum_sum()).to_numpy()
+        starts = far_enough_apart(np.vstack([[0, 0], passed]), rounding.step)[:-1]
+        merged = bins.with_columns(bin=starts.cumsum()).group_by("model", "modality", "bin", maintain_order=True)
+        totals = merged.agg(people.sum(), cases.sum(), predicted=pl.col("predicted").dot(people) / people.sum())
+        curves.append(MODEL_CALIBRATION.conform(totals.with_columns(observed=proportion(cases / people, people))))
+    return pl.concat(curves)
+
+
+def quantiles(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame:
+    """Percentiles with enough people between them, and beyond them. Each is close to one person's value."""
+    curves = [rows.clear()]
+    for curve in rows.partition_by("variable"):
+        below = np.array([0, *curve["probability"], 1]) * curve["people"][0]
+        curves.append(curve.filter(far_enough_apart(below[:, None], rounding.step)[1:-1]))
     return pl.concat(curves)

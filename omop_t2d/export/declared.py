@@ -55,7 +55,7 @@ _RISK = (
     Aggregate(evaluation.MODEL_SUMMARY, plain="repeats", rework=rework.metrics),
     Aggregate(evaluation.MODEL_DIFFERENCE, rework=rework.differences),
     Aggregate(evaluation.MODEL_CURVE, rework=curves.classifier_curves),
-    Aggregate(evaluation.MODEL_CALIBRATION, plain="bin", shares={"observed": "cases"}),
+    Aggregate(evaluation.MODEL_CALIBRATION, plain="bin", rests_on=_CASES, rework=curves.calibration),
     Aggregate(evaluation.MODEL_SUBGROUP, rests_on=_CASES, names_rare_things=True),
     Aggregate(prediction.MODEL_COVERAGE, plain="model_codes extract_codes known_codes model_snps known_snps"),
 )
@@ -94,7 +94,7 @@ _BIOMARKERS = (
     Aggregate(biomarkers.BIOMARKER_CRITERION),
     Aggregate(biomarkers.BIOMARKER_SHARE, shares=_SHARE, names_rare_things=True),
     Aggregate(biomarkers.BIOMARKER_CORRELATION),
-    Aggregate(biomarkers.BIOMARKER_QUANTILE, plain="probability", rework=rework.quantiles),
+    Aggregate(biomarkers.BIOMARKER_QUANTILE, plain="probability", rework=curves.quantiles),
     Aggregate(biomarkers.BIOMARKER_ELBOW, plain="clusters"),
     Aggregate(biomarkers.BIOMARKER_STABILITY),
     Aggregate(biomarkers.BIOMARKER_STRUCTURE),

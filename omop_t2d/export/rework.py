@@ -17,7 +17,7 @@ _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 def baseline(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame:
     """The mean and the SD of a yes-or-no characteristic are its share."""
-    share = rounding.count(pl.col("positive")) / rounding.count(pl.col("people"))
+    share = rounding.share(pl.col("positive"), pl.col("people"))
     return rows.with_columns(
         mean=pl.when("is_binary").then(share).otherwise("mean"), sd=pl.when(~pl.col("is_binary")).then("sd")
     )
@@ -71,7 +71,9 @@ def enriched_codes(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.Dat
     """Twenty exact odds ratios that share two denominators would reveal both, and so a small subtype's size."""
     cells = ("people", "people_with_code", "other_cases", "other_cases_with_code")
     effects = rows.select(rounding.count(pl.col(name)).alias(name) for name in cells).select(**effect_sizes())
-    return rows.with_columns(effects).filter(~rounding.is_small(pl.col("people_with_code")))
+    is_shown = rounding.bears_shares(pl.col("people")) & rounding.bears_shares(pl.col("other_cases"))
+    rows = rows.with_columns(pl.when(is_shown).then(effect).alias(effect.name) for effect in effects)
+    return rows.remove(rounding.is_small(pl.col("people_with_code")))
 
 
 def box_statistics(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame:
@@ -80,11 +82,6 @@ def box_statistics(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.Dat
         pl.when(min(level, 1 - level) * pl.col("people") >= rounding.step).then(name).alias(name)
         for name, level in _QUANTILES.items()
     )
-
-
-def quantiles(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame:
-    beyond = pl.min_horizontal("probability", 1 - pl.col("probability")) * pl.col("people")
-    return rows.filter(beyond >= rounding.step)
 
 
 def _test_people(results: Results) -> pl.DataFrame:

@@ -33,9 +33,23 @@ class Rounding:
         nearest = (count.round().cast(pl.Int64, strict=False) + self.step // 2) // self.step * self.step
         return pl.when(~self.is_small(count)).then(nearest)
 
-    def share(self, share: pl.Expr, part: pl.Expr) -> pl.Expr:
-        """The share that `part` makes up, as the ratio of two rounded counts."""
-        return pl.when(part == 0).then(0.0).otherwise(self.count(part) / self.count(part / share)).round(3)
+    @property
+    def fewest_for_share(self) -> int:
+        """Of fewer people, rounded counts could make a share only 1/3, 1/2, 2/3 or 1, whatever it really is."""
+        return 4 * self.step
+
+    def bears_shares(self, whole: pl.Expr) -> pl.Expr:
+        return self.count(whole) >= self.fewest_for_share
+
+    def share(self, part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+        """The ratio of the two rounded counts.
+
+        >>> parts, wholes = pl.lit(pl.Series([0, 40, 40])), pl.lit(pl.Series([60, 60, 160]))
+        >>> pl.select(Rounding(min_cell=20).share(parts, wholes)).to_series().to_list()
+        [0.0, None, 0.333]
+        """
+        ratio = (self.count(part) / self.count(whole)).round(3)
+        return pl.when(part == 0).then(0.0).when(self.bears_shares(whole)).then(ratio)
 
 
 def statistic(value: pl.Expr) -> pl.Expr:

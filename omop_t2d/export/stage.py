@@ -35,12 +35,13 @@ def _statement(rounding: Rounding) -> list[str]:
     step = rounding.step
     return [
         f"Counts of people from 1 to {step - 1} are hidden, and all others are rounded to the nearest {step}, "
-        "so parts may not add up to their total.",
+        "so parts may not add up to their total. Shares and odds ratios come from the rounded counts, so they are "
+        f"rough for small groups, and hidden for those under about {rounding.fewest_for_share}.",
         "Only tables that are declared aggregate are here. None has a person id, a date, a minimum or a maximum, and "
         "the report is made from these files alone. An empty cell is hidden, or does not apply.",
-        "Shares, odds ratios and precision are worked out from the rounded counts. A statistic is hidden if it rests "
-        f"on fewer than {step} people or events, and a quantile if fewer lie beyond it. A curve keeps only points with "
-        "that many between them. Rows that would name a rare code, place or group are left out.",
+        f"A statistic is hidden if it rests on fewer than {step} people or events, and a quantile if fewer lie beyond "
+        "it. A curve keeps only points with that many between them. Rows that would name a rare code, place or group "
+        "are left out.",
         "This is no statement of compliance. Check it against your data use agreement, and beside anything else that "
         "you have published from the same people.",
     ]

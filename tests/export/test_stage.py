@@ -8,8 +8,11 @@ import polars as pl
 import pytest
 
 from omop_t2d import Study
+from omop_t2d.biomarkers.tables import BIOMARKER_SHARE
 from omop_t2d.cohort.tables import BALANCE, BASELINE
+from omop_t2d.evaluation.curves import calibration
 from omop_t2d.evaluation.scoring import Scoreboard
+from omop_t2d.evaluation.tables import MODEL_CALIBRATION
 from omop_t2d.export.declared import AGGREGATES
 from omop_t2d.export.rounding import Rounding
 from omop_t2d.export.stage import shareable_tables
@@ -133,3 +136,26 @@ def test_row_level_writes_every_table_whole_and_apart_from_the_export(study):
     assert sorted(path.stem for path in folder.iterdir()) == study.tables()
     assert pl.read_parquet(folder / "subtype.parquet").equals(study.table("subtype"))
     assert not list((study.out / "export").rglob("*.parquet"))
+
+
+def test_calibration_bins_are_merged_until_the_observed_share_means_something():
+    probability = np.linspace(0.02, 0.7, 400)
+    is_case = np.diff(probability.cumsum().astype(int), prepend=0).astype(bool)  # Perfectly calibrated.
+    bins = calibration(is_case, probability).with_columns(model=pl.lit("lr"), modality=pl.lit("ehr"))
+    shown = shareable_tables(MemoryResults({MODEL_CALIBRATION: bins}), ROUNDING)["model_calibration"]
+    assert 2 < shown.height < 10
+    assert not any(column.has_nulls() for column in shown)
+    assert (shown["observed"] - shown["predicted"]).abs().max() < 0.06
+
+
+def test_percentiles_have_enough_people_between_and_beyond_them(study):
+    people = study.table("biomarker_quantile")["people"][0]
+    levels = exported(study, "biomarker_quantile").filter(variable="bmi")["probability"]
+    assert len(levels) > 5
+    assert np.diff([0, *levels, 1]).min() * people > 20
+
+
+def test_an_empty_cell_does_not_name_a_rare_place():
+    rows = [{"level": "rare", "people": 0}, {"level": "rare", "people": 2}, {"level": "common", "people": 90}]
+    shown = shareable_tables(MemoryResults({BIOMARKER_SHARE: BIOMARKER_SHARE.of(rows)}), ROUNDING)
+    assert shown["biomarker_share"]["level"].to_list() == ["common"]

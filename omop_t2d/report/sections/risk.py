@@ -127,7 +127,7 @@ def model_curves(rows: pl.DataFrame, source: Source) -> Chart:
         axes.set(title=f"{names.MODALITIES[modality]}: {title}", xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1))
         axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     if source.shareable:
-        chart.notes.append("Observed shares come from rounded counts: with few test people they are rough.")
+        chart.notes.append("Tenths with few cases or few controls are merged, and curves keep only points far apart.")
     return chart
 
 
