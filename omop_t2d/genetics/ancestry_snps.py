@@ -8,8 +8,8 @@ import polars as pl
 
 from omop_t2d.genetics.components import fit_loadings, project
 from omop_t2d.genetics.extraction import Located, read_counts
-from omop_t2d.genetics.matching import MATCHED, SiteIndex, Target
-from omop_t2d.genetics.readers.fileset import Fileset, shuffled
+from omop_t2d.genetics.matching import MATCHED, SiteIndex
+from omop_t2d.genetics.readers.fileset import Fileset, Target, shuffled
 from omop_t2d.genetics.samples import Samples
 from omop_t2d.genetics.scores import call_statistics
 from omop_t2d.genetics.stored import as_lists

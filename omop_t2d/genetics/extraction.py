@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from omop_t2d.errors import DataError
-from omop_t2d.genetics.matching import ALLELE_MISMATCH, MATCHED, OPPOSITE_STRAND, Match, SiteIndex, Source, Target
+from omop_t2d.genetics.matching import ALLELE_MISMATCH, MATCHED, OPPOSITE_STRAND, Match, SiteIndex, Source
 from omop_t2d.genetics.panel import BUILD_COLUMNS
-from omop_t2d.genetics.readers.fileset import Fileset, Search, Site
+from omop_t2d.genetics.readers.fileset import Fileset, Search, Site, Target
 from omop_t2d.genetics.readers.plain import PlainTable, named_target
 from omop_t2d.genetics.samples import Samples
 from omop_t2d.genetics.stored import MISSING

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from omop_t2d.genetics.readers.fileset import Site, plain_chrom
+from omop_t2d.genetics.readers.fileset import Site, Target, plain_chrom
 
 MATCHED = "matched"
 ABSENT = "absent"
@@ -18,15 +18,6 @@ MULTIALLELIC = "multiallelic"
 
 _NO_ALLELE = {".", "0", "", "<*>", "<NON_REF>"}
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
-
-
-class Target(NamedTuple):
-    """A SNP to look for, and the allele to count."""
-
-    chrom: str
-    position: int
-    allele: str
-    other_allele: str | None
 
 
 class Source(NamedTuple):

@@ -31,6 +31,15 @@ class Site(NamedTuple):
     """Its number in the file, in formats that are read by number."""
 
 
+class Target(NamedTuple):
+    """A SNP to look for, and the allele to count."""
+
+    chrom: str
+    position: int
+    allele: str
+    other_allele: str | None
+
+
 @dataclass(frozen=True)
 class Search:
     """Which sites to list: those at some places, and a spread of others."""

@@ -10,8 +10,7 @@ import polars as pl
 
 from omop_t2d.errors import DataError
 from omop_t2d.genetics.identifiers import ID_COLUMNS, RSID_COLUMNS, present
-from omop_t2d.genetics.matching import Target
-from omop_t2d.genetics.readers.fileset import Search, Site, plain_chrom
+from omop_t2d.genetics.readers.fileset import Search, Site, Target, plain_chrom
 from omop_t2d.genetics.stored import MISSING
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.tabular.header import plain_name
