@@ -31,8 +31,13 @@ def connect(folder: Path, *, read_only: bool, **config: bool) -> Iterator[duckdb
     except duckdb.Error as error:
         raise _cannot_open(path, error) from None
     with connection:
-        _check_format(connection, path)
-        yield connection
+        try:
+            _check_format(connection, path)
+            yield connection
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB swallows Ctrl-C, and raises this in its place.
+                raise KeyboardInterrupt from None
+            raise
 
 
 def table_names(connection: duckdb.DuckDBPyConnection) -> set[str]:

@@ -1,7 +1,9 @@
 """What can befall the results folder: a kill, a full disk, a second process, a meddling query."""
 
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import duckdb
@@ -151,3 +153,16 @@ def test_a_read_only_folder_can_be_queried_and_is_not_called_damaged(tmp_path, m
     assert Study(tmp_path).query("FROM people").height == 1
     with pytest.raises(UsageError, match="is read-only"):
         Study(tmp_path).report()
+
+
+def test_ctrl_c_during_a_query_is_an_interruption(tmp_path):
+    run(tmp_path, *ALL)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Study(tmp_path).query("SELECT sum(hash(i)) FROM range(10_000_000_000) AS numbers(i)")
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, before)
