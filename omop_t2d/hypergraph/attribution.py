@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from omop_t2d.hypergraph.model import Model, incidences
 from omop_t2d.hypergraph.product import Backend, Incidence
 from omop_t2d.incidence import MISSING_CALL, Genotypes
 
-Contributions = csr_array | np.ndarray
+Contributions: TypeAlias = csr_array | np.ndarray
 
 BLOCK = 4096
 """Incidences taken at a time, few enough to stay in cache."""
@@ -110,5 +111,12 @@ def _moments(matrix: Matrix, amounts: Contributions) -> list[np.ndarray]:
     if not isinstance(matrix, Genotypes):
         return [term.sum(axis=0, dtype=np.float64) for term in (matrix, amounts, abs(amounts))]
     doses = matrix.counts.clip(0)
-    terms = (matrix.counts != MISSING_CALL, amounts, abs(amounts), doses, doses**2, doses * amounts)
+    terms: tuple[np.ndarray, ...] = (
+        matrix.counts != MISSING_CALL,
+        amounts,
+        abs(amounts),
+        doses,
+        doses**2,
+        doses * amounts,
+    )
     return [term.sum(axis=0, dtype=np.float64) for term in terms]

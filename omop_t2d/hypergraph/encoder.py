@@ -1,5 +1,7 @@
 """One modality's hypergraph transformer: Eq. 1 of Zhang et al."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout
@@ -64,7 +66,7 @@ class Encoder(nn.Module):
         self.table = nn.Parameter(table, requires_grad=not self.fixed)
         inputs = [table.shape[1]] + [recipe.width] * (2 * recipe.layers)
         self.blocks = nn.ModuleList(AttentionBlock(size, recipe.width, recipe.heads) for size in inputs)
-        self.norms = nn.ModuleList(Normalisation(recipe.width) for _ in inputs)
+        self.norms: Any = nn.ModuleList(Normalisation(recipe.width) for _ in inputs)
         self.register_buffer("states", torch.zeros(recipe.layers, len(table), recipe.width))
         self.register_buffer("degrees", degrees)
         self.person_width = (recipe.layers + 1) * recipe.width + self.fixed * table.shape[1]

@@ -5,7 +5,7 @@ A column of codes is one node. A SNP is three nodes, for 0, 1 and 2 risk alleles
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,7 @@ from sklearn.utils import check_array
 
 from omop_t2d.incidence import MISSING_CALL, Genotypes
 
-Matrix = csr_array | Genotypes
+Matrix: TypeAlias = csr_array | Genotypes
 People = dict[str, Matrix]
 """The same people in each modality."""
 

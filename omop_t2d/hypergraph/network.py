@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +30,7 @@ class Network(nn.Module):
     def __init__(self, modalities: Sequence[Modality], encoders: Sequence[Encoder], clusters: int) -> None:
         super().__init__()
         self.modalities = modalities
-        self.encoders = nn.ModuleList(encoders)
+        self.encoders: Any = nn.ModuleList(encoders)
         person_width = sum(encoder.person_width for encoder in encoders)
         self.predictor = nn.Sequential(
             nn.Linear(person_width, PREDICTOR_WIDTH),

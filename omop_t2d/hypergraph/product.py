@@ -112,9 +112,8 @@ def _bag_kernel(matrix: csr_array, device: torch.device) -> Product:
     if not len(long):
         return _bags(matrix.indices, matrix.indptr, device)
     # A row is summed by one thread, so the commonest codes would hold up the rest. Sum them in segments.
-    cuts = np.union1d(
-        matrix.indptr, np.concatenate([np.arange(*matrix.indptr[row : row + 2], SEGMENT) for row in long])
-    )
+    within = [np.arange(matrix.indptr[row], matrix.indptr[row + 1], SEGMENT) for row in long]
+    cuts = np.union1d(matrix.indptr, np.concatenate(within))
     segments = _bags(matrix.indices, cuts, device)
     rows = _bags(np.arange(len(cuts) - 1), np.searchsorted(cuts, matrix.indptr), device)
     return lambda values: rows(segments(values))
