@@ -55,7 +55,7 @@ def test_links_commands_and_options_exist(path):
 
 def test_the_worked_study_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    made = runpy.run_path(ROOT / "examples/worked_study.py")
+    made = runpy.run_path(str(ROOT / "examples/worked_study.py"))
     assert "subtypes" in made["study"]._repr_html_()
     assert (tmp_path / "worked-study/results/export/report.html").is_file()
     assert made["elsewhere"].table("subtype").height
