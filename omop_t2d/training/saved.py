@@ -19,6 +19,7 @@ from omop_t2d.hypergraph.classifier import HypergraphClassifier
 from omop_t2d.incidence import MISSING_CALL, Genotypes
 from omop_t2d.settings import Resources, Settings
 from omop_t2d.stage import Outcome
+from omop_t2d.study_digest import StudyDigest
 from omop_t2d.subtypes.model import SubtypeModel
 from omop_t2d.subtypes.replication import replication
 
@@ -49,6 +50,7 @@ class _About(BaseModel):
     subtypes: SavedSubtypes
     concept_ids: list[int]
     rsids: list[str]
+    trained_on: StudyDigest
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class SavedModel:
     subtypes: SavedSubtypes
     signatures: SubtypeModel | None
     """None if there are no subtypes."""
+    trained_on: StudyDigest
 
     def risk(self, codes: csr_array, genotypes: Genotypes | None = None, *, modality: str | None = None) -> np.ndarray:
         """The probability of being a case in a matched sample; by default from the fullest modality at hand."""
@@ -109,6 +112,7 @@ class SavedModel:
             "modalities": list(self.classifiers),
         }
         about |= {"subtypes": self.subtypes, "concept_ids": list(self.concept_ids), "rsids": list(self.rsids)}
+        about["trained_on"] = self.trained_on
         (folder / _ABOUT).write_text(_About.model_validate(about).model_dump_json(), encoding="utf-8")
         files = {name: _digest(path) for name, path in _files(folder).items() if name != _INDEX}
         (folder / _INDEX).write_text(json.dumps({"format_version": FORMAT_VERSION, "sha256": files}, indent=1))
@@ -128,6 +132,7 @@ class SavedModel:
                 {modality: HypergraphClassifier.load(folder / modality, **on) for modality in about.modalities},
                 about.subtypes,
                 SubtypeModel(**load_file(folder / _SIGNATURES)) if len(about.subtypes.order) > 1 else None,
+                about.trained_on,
             )
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
             raise _damaged(folder, "its files cannot be read as a model") from error

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from omop_t2d.cohort.tables import CODE_FEATURE, CONCEPT_NAME
+from omop_t2d.cohort.tables import CODE_FEATURE, CONCEPT_NAME, PERSON_STATUS, STUDY_MEMBER
 from omop_t2d.dataset import Dataset, load_dataset
 from omop_t2d.evaluation.scoring import NOT_ABSOLUTE_RISKS, describe_auroc, evaluate
 from omop_t2d.evaluation.tables import HYPERGRAPH, MODEL_SUMMARY
@@ -10,6 +10,7 @@ from omop_t2d.genetics import frozen
 from omop_t2d.hypergraph.classifier import HypergraphClassifier
 from omop_t2d.progress import track
 from omop_t2d.stage import Context, Outcome
+from omop_t2d.study_digest import StudyDigest
 from omop_t2d.subtypes.tables import SUBTYPE_SUMMARY, SUBTYPE_VERDICT
 from omop_t2d.training import drivers
 from omop_t2d.training.saved import FOLDER, GENETICS, SavedModel, SavedSubtypes
@@ -97,4 +98,5 @@ def _save(context: Context, dataset: Dataset, classifiers: Classifiers, subtypes
     shares = described.tables[SUBTYPE_SUMMARY]["share"].to_list()
     about = SavedSubtypes(basis=basis, order=subtypes.order.tolist(), shares=shares, verdict=verdict)
     first = {modality: repeats[0] for modality, repeats in classifiers.items()}
-    SavedModel(context.settings, dataset.concept_ids, rsids, first, about, subtypes.signatures).save(folder)
+    digest = StudyDigest.of(context.results.read(PERSON_STATUS), context.results.read(STUDY_MEMBER))
+    SavedModel(context.settings, dataset.concept_ids, rsids, first, about, subtypes.signatures, digest).save(folder)

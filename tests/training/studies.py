@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from omop_t2d.cohort.tables import CODE_FEATURE, CONCEPT_NAME, PERSON_PROFILE, STUDY_MEMBER
+from omop_t2d.cohort.tables import CODE_FEATURE, CONCEPT_NAME, PERSON_PROFILE, PERSON_STATUS, STUDY_MEMBER
 from omop_t2d.genetics import tables as genetic
 from omop_t2d.genetics.panel import packaged_panel
 from omop_t2d.genetics.scores import cluster_weights
@@ -27,6 +27,9 @@ def study_tables(world, *, snps=0):
     names = [{"concept_id": FIRST_CONCEPT + code, "concept_name": f"Code {code}"} for code in np.unique(columns)]
     profile = people.with_columns(sex=rng.choice(["female", "male"], len(row)), age=rng.normal(60, 10, len(row)))
     tables = {
+        PERSON_STATUS: PERSON_STATUS.of(
+            people.with_columns(status=np.where(world.labels, "case", "control_pool")).to_dicts()
+        ),
         STUDY_MEMBER: STUDY_MEMBER.of(people.filter((world.labels == 0) | (row % 10 > 0)).to_dicts()),
         CODE_FEATURE: pl.DataFrame({"person_id": FIRST_ID + row[rows], "concept_id": FIRST_CONCEPT + columns}),
         CONCEPT_NAME: CONCEPT_NAME.of(names),
