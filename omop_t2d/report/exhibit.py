@@ -45,7 +45,8 @@ class Exhibit:
         """This exhibit, or with `each` one for every value of the column, or none if there are no rows."""
         rows = self.select(source)
         if self.each is None:
-            yield from [self] * (not rows.is_empty())
+            if not rows.is_empty():
+                yield self
             return
         column, names = self.each
         for place, (value, part) in enumerate(groups(rows, column), start=1):

@@ -22,7 +22,7 @@ class Formats:
         return self._written(value, ",.0f")
 
     def number(self, value: float | None, digits: int = 2, *, signed: bool = False) -> str:
-        return self._written(value, f"{'+' * signed}z.{digits}f")
+        return self._written(value, f"{'+' if signed else ''}z.{digits}f")
 
     def percent(self, share: float | None, digits: int = 0) -> str:
         return self._written(share, f"z.{digits}%")

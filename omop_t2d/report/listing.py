@@ -67,7 +67,7 @@ def tabulate(
             _plain(column, row[column], show) if isinstance(column, str) else column(row) for column in columns.values()
         ]
         blocks.setdefault(heading(row), []).append([Cell(cell) if isinstance(cell, str) else cell for cell in cells])
-    cut = [f"These are the first {MOST_ROWS} rows. The result table has them all."] * (len(rows) > MOST_ROWS)
+    cut = [f"These are the first {MOST_ROWS} rows. The result table has them all."] if len(rows) > MOST_ROWS else []
     return Listing(list(columns), blocks, cut)
 
 

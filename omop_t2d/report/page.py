@@ -76,7 +76,8 @@ def _parts(source: Source) -> list[Part]:
         shown, absent = [], []
         for declared in section.exhibits:
             variants = list(declared.variants(source))
-            absent += [declared] * (not variants)
+            if not variants:
+                absent.append(declared)
             for exhibit in variants:
                 numbers[exhibit.kind] += 1
                 shown.append(_build(exhibit, numbers[exhibit.kind], source))
@@ -97,7 +98,9 @@ def _lacking(section: Section, absent: Sequence[Exhibit], source: Source) -> lis
         return [f"This stage was skipped. {reason}"]
     if source.stages and section.stage not in source.stages:
         if "predict" in source.stages:
-            return ["These results come from `omop-t2d predict`, which had nothing for this section."] * is_empty
+            return (
+                ["These results come from `omop-t2d predict`, which had nothing for this section."] if is_empty else []
+            )
         if is_empty:
             return [f"These results do not include this analysis. `omop-t2d {section.stage}` makes it."]
     reasons: dict[str, list[str]] = {}
@@ -106,7 +109,9 @@ def _lacking(section: Section, absent: Sequence[Exhibit], source: Source) -> lis
             reason = "the data are hidden, or were not exported" if source.shareable else exhibit.absent
             reasons.setdefault(reason, []).append(f"“{exhibit.title}”")
     lines = [f"Not shown, as {reason}: {listed(titles)}." for reason, titles in reasons.items()]
-    return lines or ["There is nothing to show here, as no table of it is among these results."] * is_empty
+    if is_empty and not lines:
+        return ["There is nothing to show here, as no table of it is among these results."]
+    return lines
 
 
 def _html(source: Source, parts: Sequence[Part], notice: Sequence[str]) -> str:

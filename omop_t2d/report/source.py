@@ -82,7 +82,7 @@ class Source:
         """A count of people in a sentence. In a shareable report it may have been rounded."""
         if count is None:
             return f"{'a hidden' if self.shareable else 'an unknown'} number of {noun}"
-        return f"{'about ' * self.shareable}{count:,} {noun}"
+        return f"{'about ' if self.shareable else ''}{count:,} {noun}"
 
     def why_skipped(self, stage: str) -> str:
         """Why `run` skipped a stage, or nothing if it did not."""

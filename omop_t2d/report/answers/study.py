@@ -67,9 +67,10 @@ def genotypes(source: Source) -> Answer | None:
     thin = [
         names.SCORE_CLUSTERS[name] for name in source.rows(GENETIC_COVERAGE, "cluster", low_coverage=True)["cluster"]
     ]
-    details += [f"These scores rest on too few SNPs to stand for the published ones: {listed(thin)}."] * bool(thin)
+    if thin:
+        details.append(f"These scores rest on too few SNPs to stand for the published ones: {listed(thin)}.")
     headline = f"{total['usable_snps']:,} of the panel's {total['panel_snps']:,} SNPs could be used."
-    return Answer(headline, details, "low coverage" * bool(thin))
+    return Answer(headline, details, "low coverage" if thin else "")
 
 
 def prediction(source: Source) -> Answer | None:

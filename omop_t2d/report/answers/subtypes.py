@@ -95,7 +95,7 @@ def ahlqvist_subtypes(source: Source) -> Answer | None:
         return None
     people = source.people((source.row(biomarker.BIOMARKER_SET, **main) or {}).get("people"), "people")
     parts = [f"{row['subtype']} {source.show.percent(row['share'])}" for row in shares.iter_rows(named=True)]
-    details = [f"Clustering {people} on {names.VARIABLE_SETS[source.main_set]} gives {listed(parts)}."] * bool(parts)
+    details = [f"Clustering {people} on {names.VARIABLE_SETS[source.main_set]} gives {listed(parts)}."] if parts else []
     tests = source.rows(biomarker.BIOMARKER_STRUCTURE, **main).filter(pl.col("verdict").str.ends_with("the null"))
     if len(tests):
         tighter = len(tests.filter(verdict="tighter than the null"))
@@ -103,7 +103,8 @@ def ahlqvist_subtypes(source: Source) -> Answer | None:
             f"The clusters are tighter than in data with no groups in {tighter or 'none'} of {len(tests)} tests."
         )
     best = sorted(distinct(source.rows(biomarker.BIOMARKER_ELBOW, is_best=True, **main), "clusters"))
-    details += [f"The silhouette prefers {' or '.join(map(str, best))} clusters."] * bool(best)
+    if best:
+        details.append(f"The silhouette prefers {' or '.join(map(str, best))} clusters.")
     clauses = [
         f"{listed(part['subtype'].to_list())} {'is' if len(part) == 1 else 'are'} {word}"
         for word, part in groups(criteria.sort(pl.col("verdict") != "reproduced", maintain_order=True), "verdict")
@@ -136,7 +137,7 @@ def usefulness(source: Source) -> Answer | None:
         summary = source.rows(ENDPOINT_SUMMARY)
         notes = [f"{capital(note)}." for note in distinct(summary, "note")]
         return Answer("There are too few events, or too little data, to tell.", notes) if len(summary) else None
-    details = ["The intervals are not corrected for the number of comparisons."] * (len(alone) > 1)
+    details = ["The intervals are not corrected for the number of comparisons."] if len(alone) > 1 else []
     if "age_sex" in rows.drop_nulls("difference")["comparator"]:
         details.append("Where no score could be worked out, age and sex stand in for it.")
     return Answer(_tally(alone.to_list(), added.to_list()), details, table=_verdicts(rows, source))
@@ -155,12 +156,13 @@ def _tally(alone: list[str], added: list[str]) -> str:
         opening = "No" if worse else "Not clearly"
 
     def often(count: int, verdicts: list[str]) -> str:
-        return f" in {count} of {len(verdicts)} comparisons" * (len(verdicts) > 1)
+        return f" in {count} of {len(verdicts)} comparisons" if len(verdicts) > 1 else ""
 
     results = [word + often(alone.count(word), alone) for word in ("better", "worse") if word in alone]
     first = f"do {listed(results).replace(' comparisons and', ' and')}" if results else "are not clearly different"
     second = f"something{often(adds, added)}" if adds else "nothing clear"
-    return f"{opening}. Alone they {first}{f'; on top of a score they add {second}' * bool(added)}."
+    on_top = f"; on top of a score they add {second}" if added else ""
+    return f"{opening}. Alone they {first}{on_top}."
 
 
 def _verdicts(rows: pl.DataFrame, source: Source) -> Listing:

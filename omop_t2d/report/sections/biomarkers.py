@@ -177,7 +177,8 @@ def biomarker_sankey(rows: pl.DataFrame, source: Source) -> Chart:
         axes.set_title(capital(names.VARIABLE_SETS[name]), loc="center")
         footer = f"Same subtype: {source.show.percent(agreement)}"
         axes.text(0.5, -0.08, footer, transform=axes.transAxes, ha="center", color=colours.MUTED)
-    chart.notes += ["Bands with hidden counts are left out."] * source.shareable
+    if source.shareable:
+        chart.notes.append("Bands with hidden counts are left out.")
     return chart
 
 
@@ -213,5 +214,6 @@ def biomarker_shares(rows: pl.DataFrame, source: Source) -> Chart:
     label_rows(axes, labels)
     axes.set_xlim(0, 1)
     axes.set_axis_off()
-    chart.notes += ["Shares come from rounded counts, and a bar falls short where one is hidden."] * source.shareable
+    if source.shareable:
+        chart.notes.append("Shares come from rounded counts, and a bar falls short where one is hidden.")
     return chart

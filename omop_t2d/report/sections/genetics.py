@@ -27,7 +27,7 @@ _MOST_LABELS = 12
 
 
 def _cluster(row: Row) -> str:
-    return names.SCORE_CLUSTERS[row["cluster"]] + " †" * bool(row["low_coverage"])
+    return names.SCORE_CLUSTERS[row["cluster"]] + (" †" if row["low_coverage"] else "")
 
 
 def _clusters(rows: pl.DataFrame) -> list[str]:
@@ -35,7 +35,7 @@ def _clusters(rows: pl.DataFrame) -> list[str]:
 
 
 def _coverage_note(rows: pl.DataFrame) -> list[str]:
-    return [_LOW_COVERAGE] * bool(rows["low_coverage"].any())
+    return [_LOW_COVERAGE] if rows["low_coverage"].any() else []
 
 
 @SECTION.figure(
@@ -110,7 +110,8 @@ def ancestry_scores(rows: pl.DataFrame, source: Source) -> Chart:
     values = {title: matrix(rows, column, cluster=clusters, ancestry=shown) for title, column in kinds.items()}
     write = partial(source.show.number, signed=True)
     chart = heat_maps(values, rows=_clusters(rows), columns=shown, axis="Ancestry", write=write)
-    chart.notes += [f"These are the first {len(shown)} of {len(labels)} groups."] * (shown != labels)
+    if shown != labels:
+        chart.notes.append(f"These are the first {len(shown)} of {len(labels)} groups.")
     chart.notes += _coverage_note(rows)
     return chart
 
@@ -130,7 +131,7 @@ def genetic_coverage(rows: pl.DataFrame, source: Source) -> Listing:
         "By effect": lambda row: source.show.percent(row["weight_coverage"]),
     }
     if rows["low_coverage"].any():
-        columns["Warning"] = lambda row: verdict("low coverage" * bool(row["low_coverage"]))
+        columns["Warning"] = lambda row: verdict("low coverage" if row["low_coverage"] else "")
     return tabulate(rows, source.show, columns)
 
 

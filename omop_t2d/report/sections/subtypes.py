@@ -209,7 +209,8 @@ def subtype_profile(rows: pl.DataFrame, source: Source) -> Listing:
         **{names.subtype(subtype): column(subtype) for subtype in sorted(distinct(rows, "subtype"))},
     }
     listing = tabulate(lines, source.show, columns, heading=lambda row: _characteristic(row) * has_levels(row))
-    listing.notes.extend(["Of a long list of categories, only the commonest are shown."] * (len(common) < len(rows)))
+    if len(common) < len(rows):
+        listing.notes.append("Of a long list of categories, only the commonest are shown.")
     return listing
 
 

@@ -44,7 +44,7 @@ def virtual_reproduction(rows: pl.DataFrame, source: Source) -> Listing:
     def cell(row: Row | None) -> Cell:
         if row is None:
             return Cell("")
-        differs = "; unlike the paper" * (row["paper"] not in (None, row["verdict"]))
+        differs = "; unlike the paper" if row["paper"] not in (None, row["verdict"]) else ""
         return verdict(row["verdict"], f"{source.show.percent(row['frequency'])} of draws{differs}")
 
     def column(subtype: str) -> Column:
