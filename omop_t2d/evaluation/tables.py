@@ -30,7 +30,7 @@ PREDICTION = Table(
 )
 MODEL_METRIC = Table(
     "model_metric",
-    "Performance of each fit on the test split; after predict, on the whole matched study of the other extract.",
+    "Performance of each fit on the test split; after predict, on the whole matched study of another extract.",
     {**_MODEL, **_REPEAT, **_METRIC, "value": ("DOUBLE", "The metric."), **_INTERVAL},
     shared=True,
 )

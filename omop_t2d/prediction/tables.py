@@ -24,6 +24,7 @@ MODEL_COVERAGE = Table(
         "known_share": ("DOUBLE", "Share of the people's codes that the model knows, counting each person's."),
         "model_snps": ("INTEGER", "SNPs in the model."),
         "known_snps": ("INTEGER", "Those that were called in the genotypes given."),
+        "is_training_extract": ("BOOLEAN", "Its cases are the very ones that trained the model."),
     },
 )
 MATCHED_PREDICTION = Table(

@@ -43,6 +43,18 @@ def test_the_training_extract_gives_the_stored_results_again(finished_study, aga
     )
 
 
+def test_the_training_extract_is_known_and_tested_on_its_test_split_alone(finished_study, again, tmp_path):
+    stored = finished_study.table("model_summary").filter(model="hypergraph", metric="auroc").drop("stage")
+    assert_frame_equal(again.table("model_summary").filter(metric="auroc").drop("stage"), stored, abs_tol=1e-3)
+    assert "subtype_replication" not in again.tables()
+    assert "the extract that trained the model" in again._repr_html_()
+
+    matched_otherwise = Study(tmp_path, seed=1, echo=None, threads=1)
+    matched_otherwise.predict(finished_study.out, extract_of(finished_study))
+    assert matched_otherwise.table("model_coverage")["is_training_extract"].item()
+    assert "model_metric" not in matched_otherwise.tables()
+
+
 def test_a_score_does_not_depend_on_who_else_is_scored(finished_study, again, tmp_path):
     few = again.table("scored_person").filter(status="control_pool")["person_id"].head(3).implode()
     frames = {

@@ -16,6 +16,7 @@ from omop_t2d.report.source import Row, Source, groups, ordered
 BALANCED = 0.1
 """The usual limit on a standardised mean difference."""
 _CHANCE = 0.5
+_TRAINING_EXTRACT = "This is the extract that trained the model, so it gives no external test."
 _INPUTS = names.Names({"ehr": "codes alone", "gene": "SNPs alone", "ehr+gene": "codes and SNPs"})
 
 
@@ -76,7 +77,10 @@ def genotypes(source: Source) -> Answer | None:
 def prediction(source: Source) -> Answer | None:
     aurocs = ordered(source.rows(MODEL_SUMMARY, "model", "modality", metric="auroc"), "modality", names.MODALITIES)
     fits = aurocs.filter(model=HYPERGRAPH).to_dicts()
-    is_external = source.row(MODEL_COVERAGE) is not None
+    is_training = source.row(MODEL_COVERAGE, is_training_extract=True) is not None
+    is_external = source.row(MODEL_COVERAGE) is not None and not is_training
+    if is_training and not fits:
+        return Answer(_TRAINING_EXTRACT, ["The report of the training study has the model's performance."])
     if not fits:
         return Answer("People were scored, but too few cases could be matched to tell.") if is_external else None
     *others, fullest = fits
@@ -99,7 +103,8 @@ def prediction(source: Source) -> Answer | None:
 def _caveats(aurocs: pl.DataFrame, source: Source) -> Iterator[str]:
     if coverage := source.row(MODEL_COVERAGE):
         yield f"The saved model knows {source.show.percent(coverage['known_share'])} of the codes in use here."
-        yield "The test is external only if none of these people trained the model."
+        is_training = coverage["is_training_extract"]
+        yield _TRAINING_EXTRACT if is_training else "The test is external only if none of these people trained it."
     elif aurocs["model"].n_unique() == 1:
         yield "No baseline has been fitted yet: `omop-t2d compare` shows whether a simpler model does as well."
     if source.settings.get("matching", {}).get("control_index_date") is False:
