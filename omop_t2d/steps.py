@@ -86,10 +86,15 @@ class Steps:
         if table is None and not self._pipeline.done("cohort"):
             raise UsageError("Give --table FILE, or run `omop-t2d cohort` first to take the biomarkers from a CDM.")
         stage, extract = (BIOMARKERS_FROM_TABLE, None) if table else (BIOMARKERS_FROM_CDM, self._cohort_extract())
-        if table is None and self._biomarkers_are_from_table():
-            self._pipeline.note(stage, "those from the extract replace those from --table")
         work = _later("biomarkers.stage", extract=extract, table=table, centres=centres)
         self._pipeline.run(stage, work, describe_files(table=table, centres=centres))
+
+    def biomarkers_unless_from_table(self) -> None:
+        if self._biomarkers_are_from_table():
+            remark = "those from --table are kept; `omop-t2d biomarkers` takes the extract's in their place"
+            self._pipeline.note(BIOMARKERS_FROM_TABLE, remark)
+        else:
+            self.biomarkers(table=None, centres=None)
 
     def simulate(self, *, parameters: Path | None) -> None:
         work = _later("biomarkers.simulation", parameters=parameters)

@@ -74,7 +74,7 @@ class Study:
             steps.genotypes(genotypes, **files)
             steps.train()
             steps.compare()
-            steps.biomarkers(table=None, centres=None)
+            steps.biomarkers_unless_from_table()
             steps.simulate(parameters=None)
             steps.outcomes()
             steps.report()

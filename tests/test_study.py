@@ -141,3 +141,10 @@ def test_a_study_file_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "study.toml").write_text("phenotype.hba1c_percent = 7.25")
     assert "7.25" in Study("~/results", config="~/study.toml").sql()
+
+
+def test_run_keeps_the_subtypes_of_a_biomarker_table(test_data, tmp_path):
+    study = Study(tmp_path, config=QUICK, echo=None)
+    subtypes = study.biomarkers(table=test_data / "nhanes/biomarkers.csv")
+    study.run(test_data / "omop/mimic_iv_demo")
+    assert_frame_equal(study.table("biomarker_subtype"), subtypes)

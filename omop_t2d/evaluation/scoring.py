@@ -75,7 +75,7 @@ class Scoreboard:
     @cached_property
     def _metrics(self) -> dict[tuple[str, str, str], np.ndarray]:
         """Repeats by (1 + resamples), for each model, modality and metric."""
-        metrics = {}
+        metrics: dict[tuple[str, str, str], np.ndarray] = {}
         for (model, modality), repeats in self._probabilities.items():
             found = [weighted_metrics(self._is_case, probability, self._weights) for probability in repeats.values()]
             metrics |= {(model, modality, metric): np.stack([each[metric] for each in found]) for metric in found[0]}

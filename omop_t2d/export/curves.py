@@ -32,7 +32,7 @@ def survival(rows: pl.DataFrame, _: Results, rounding: Rounding) -> pl.DataFrame
         so_far = curve.with_columns(pl.col("events").cum_sum()).filter(pl.col("at_risk") >= rounding.step)
         if so_far.is_empty():
             continue
-        events = np.append(so_far["events"].to_numpy(), curve["events"].sum())
+        events = np.append(so_far["events"].to_numpy(), int(curve["events"].sum()))
         kept = so_far.filter(far_enough_apart(events[:, None], rounding.step)[:-1])
         curves.append(
             kept.with_columns(

@@ -52,7 +52,7 @@ def resolve(choices: Choices, *, origin: str = "the stored settings") -> Setting
         raise UsageError("\n  ".join([f"Correct {origin}:", *problems])) from None
 
 
-def _as_checked(choices: Choices, checked: Mapping[str, Any]) -> Choices:
+def _as_checked(choices: Mapping[str, Any], checked: Mapping[str, Any]) -> Choices:
     """The chosen keys with their checked values, which JSON can hold."""
     return {
         key: _as_checked(value, checked[key]) if isinstance(value, Mapping) else checked[key]

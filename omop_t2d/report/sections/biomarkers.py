@@ -185,13 +185,15 @@ def biomarker_sankey(rows: pl.DataFrame, source: Source) -> Chart:
 @SECTION.figure(
     "biomarker_shares",
     "Share of each subtype by group",
-    main_rows_of(tables.BIOMARKER_SHARE, "grouping", "level", "subtype"),
+    main_rows_of(tables.BIOMARKER_SHARE, "grouping", "level", "subtype", "share"),
     caption=f"The number of people is on the right. At most the {_MOST_LEVELS} largest groups of each kind are shown.",
     paper="Aoki, Fig 6",
 )
 def biomarker_shares(rows: pl.DataFrame, source: Source) -> Chart:
     is_whole = (pl.count("people") == len(tables.SUBTYPES)) | (not source.shareable)
     size = pl.when(is_whole).then(pl.sum("people"))
+    # Shares of a rounded total need not add up to 1, and those of the sum of the rounded parts do.
+    rows = rows.with_columns(share=pl.coalesce(pl.col("people") / size.over("grouping", "level"), "share"))
     labels, bars = list[str](), []
     for grouping, part in groups(ordered(rows, "grouping", ("all", "sex", "race", "region")), "grouping"):
         sizes = part.group_by("level", maintain_order=True).agg(size=size)

@@ -196,7 +196,7 @@ def kaplan_meier(rows: pl.DataFrame, source: Source) -> Chart:
 @SECTION.figure(
     "subtype_overlap",
     "Hypergraph subtypes against Ahlqvist subtypes",
-    main_rows_of(tables.SUBTYPE_OVERLAP, "hypergraph_subtype", "ahlqvist_subtype"),
+    main_rows_of(tables.SUBTYPE_OVERLAP, "hypergraph_subtype", "ahlqvist_subtype", "share"),
     caption="Each row is a hypergraph subtype, divided among the Ahlqvist subtypes. Orange is more than a quarter.",
 )
 def subtype_overlap(rows: pl.DataFrame, source: Source) -> Chart:

@@ -36,7 +36,7 @@ def _data_set(row: Row) -> str:
     "Which subtypes appear without any groups",
     rows_of(tables.VIRTUAL_REPRODUCTION, "data_set", "subtype"),
     caption="Each set was drawn and clustered many times. A subtype counts as reproduced if it meets Aoki's criterion "
-    "in more than half of the draws.",
+    "in more than half of the draws, and narrowly if it mostly does so by a small margin.",
 )
 def virtual_reproduction(rows: pl.DataFrame, source: Source) -> Listing:
     found = {(row["data_set"], row["subtype"]): row for row in rows.iter_rows(named=True)}
@@ -45,7 +45,8 @@ def virtual_reproduction(rows: pl.DataFrame, source: Source) -> Listing:
         if row is None:
             return Cell("")
         differs = "; unlike the paper" if row["paper"] not in (None, row["verdict"]) else ""
-        return verdict(row["verdict"], f"{source.show.percent(row['frequency'])} of draws{differs}")
+        narrowly = ", narrowly" if row["is_narrow"] else ""
+        return verdict(row["verdict"], f"{source.show.percent(row['frequency'])} of draws{narrowly}{differs}")
 
     def column(subtype: str) -> Column:
         return lambda row: cell(found.get((row["data_set"], subtype)))
