@@ -3,20 +3,20 @@
     python -m benchmarks.case_finding --definition 1032.json
 
 The definition is a JSON file of the OHDSI PhenotypeLibrary, compiled by `duckcdm` and run in the same DuckDB on the
-same Parquet files. Without one, that row is left out.
+same Parquet files. Without one, that row is left out. Both sides are timed from a new connection to the table of cases.
 """
 
 import argparse
 import sys
 import tempfile
 import time
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-import duckdb
-
 from benchmarks.measure import DATA, measure_process, median_seconds, print_table
 from omop_t2d.cdm.extract import Extract
+from omop_t2d.engines.duck import DuckDBEngine
 from omop_t2d.rules.library import load_data
 from omop_t2d.rules.runner import Rules
 from omop_t2d.settings import Resources, Settings
@@ -50,14 +50,30 @@ def synthetic_cdm(people, case_share):
     return folder / "cdm"
 
 
+@contextmanager
 def plain_duckdb(cdm, threads):
-    connection = duckdb.connect(config={"threads": threads})
-    connection.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
-    for table in cdm.iterdir():
-        connection.read_parquet(str(table / "*.parquet")).create_view(table.name)
-    connection.register("listed", load_data("concepts"))
-    connection.execute(CLASS_LINKS)
-    return connection
+    """Views of the files, in a DuckDB with the same settings as ours."""
+    with closing(DuckDBEngine(Resources(threads=threads))) as engine:
+        for table in cdm.iterdir():
+            engine.connection.read_parquet(str(table / "*.parquet")).create_view(table.name)
+        yield engine.connection
+
+
+def ohdsi_cases(cdm, threads, script):
+    with plain_duckdb(cdm, threads) as connection:
+        connection.register("listed", load_data("concepts"))
+        connection.execute(f"{CLASS_LINKS}; {script}")
+        return len(connection.sql("FROM cohort").pl())
+
+
+def our_cases(cdm, threads):
+    with Extract(cdm, resources=Resources(threads=threads)) as extract:
+        return len(Rules(extract, Settings.of()).fetch("diabetes_case"))
+
+
+def opened(cdm, threads):
+    with Extract(cdm, resources=Resources(threads=threads)) as extract:
+        return extract.set_aside
 
 
 def compiled(definition):
@@ -69,41 +85,31 @@ def compiled(definition):
 
 
 def timed(work):
-    """The median wall time of `work`, and its mean processor time."""
+    """The median wall time of `work`, its mean processor time, and its result."""
+    result = work()
     start = time.process_time()
-    return median_seconds(work, repeats=3, warm_ups=1), (time.process_time() - start) / 4
+    return median_seconds(work, repeats=3, warm_ups=0), (time.process_time() - start) / 3, result
 
 
 def rows(cdm, definition, threads):
     with plain_duckdb(cdm, threads) as connection:
-        bare = timed(lambda: connection.sql(BARE_SCAN).fetchall())
-        yield "Bare scan of three columns of three tables", *bare, 1.0, ""
-        if definition:
-            peer = timed(partial(connection.execute, compiled(definition)))
-            found = connection.sql("SELECT count(*) FROM cohort").fetchall()[0][0]
-            yield f"OHDSI cohort {definition.stem}", *peer, peer[0] / bare[0], f"{found:,} cases"
-
-    with Extract(cdm, resources=Resources(threads=threads)) as extract:
-        start, start_cpu = time.perf_counter(), time.process_time()
-        rules = Rules(extract, Settings.of())
-        opening = time.perf_counter() - start
-        yield (
-            "Opening the extract and checking its rows",
-            opening,
-            time.process_time() - start_cpu,
-            opening / bare[0],
-            "",
-        )
-        ours = timed(lambda: Rules(extract, Settings.of()).run("diabetes_case"))
-        ratio = f"; {peer[0] / ours[0]:.2f} times OHDSI's speed" if definition else ""
-        yield "Case finding", *ours, ours[0] / bare[0], f"{len(rules.fetch('diabetes_case')):,} cases{ratio}"
+        bare, processor, _ = timed(lambda: connection.sql(BARE_SCAN).fetchall())
+    yield "Bare scan of three columns of three tables", bare, processor, 1.0, ""
+    if definition:
+        peer, processor, cases = timed(partial(ohdsi_cases, cdm, threads, compiled(definition)))
+        yield f"OHDSI cohort {definition.stem}", peer, processor, peer / bare, f"{cases:,} cases"
+    seconds, processor, cases = timed(partial(our_cases, cdm, threads))
+    ratio = f"; {peer / seconds:.2f} times OHDSI's speed" if definition else ""
+    yield "Case finding", seconds, processor, seconds / bare, f"{cases:,} cases{ratio}"
+    seconds, processor, _ = timed(partial(opened, cdm, threads))
+    yield "Of which opening the extract and screening its rows", seconds, processor, seconds / bare, ""
 
     for limit in ([], ["--memory-limit", "2GB"]):
         with tempfile.TemporaryDirectory() as out:
             command = [Path(sys.executable).with_name("omop-t2d"), "cohort", "--cdm", cdm, "--out", out]
             usage = measure_process(*command, "--threads", threads, *limit)
         name = " ".join(["`omop-t2d cohort", *limit]) + "`"
-        yield name, usage.seconds, "", usage.seconds / bare[0], f"peak {usage.peak_gib:.1f} GiB"
+        yield name, usage.seconds, "", usage.seconds / bare, f"peak {usage.peak_gib:.1f} GiB"
 
 
 if __name__ == "__main__":

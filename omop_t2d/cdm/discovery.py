@@ -20,7 +20,7 @@ from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, descr
 
 MAX_FILES = 200_000
 RESULTS_FILE = "results.duckdb"
-RESULTS_FOLDERS = ("model", "export", "figures", "synthetic")
+RESULTS_FOLDERS = ("model", "export", "row_level", "figures", "synthetic")
 UNFINISHED_DOWNLOAD = (".gstmp", ".crdownload", ".part")
 NOT_A_TABLE = re.compile(r"readme|licen[cs]e|\.(?!csv|tsv|txt|tab|psv)[a-z]+\.gz$")
 KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))

@@ -3,7 +3,6 @@
 import polars as pl
 
 from omop_t2d.cdm.extract import Extract
-from omop_t2d.cohort.audit import ordered
 from omop_t2d.cohort.tables import CODE_FEATURE
 from omop_t2d.rules.runner import Rules
 from omop_t2d.settings import Settings
@@ -18,4 +17,4 @@ def features_for_scoring(extract: Extract, settings: Settings) -> tuple[pl.DataF
     rules = Rules(extract, settings)
     people = rules.fetch("scoring_window").sort("person_id")
     rules.put("feature_window", people.select("person_id", "cutoff_date"))
-    return people.drop("cutoff_date"), ordered(CODE_FEATURE, rules.fetch("code_feature"))
+    return people.drop("cutoff_date"), CODE_FEATURE.conform(rules.fetch("code_feature", sort=True))

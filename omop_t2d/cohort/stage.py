@@ -52,11 +52,13 @@ def run(
         "caliper": study.caliper,
         "partial_export": extract.partial,
     }
+    features = rules.fetch("code_feature", sort=True)
+    names = rules.fetch("used_concept").filter(pl.col("concept_id").is_in(features["concept_id"].unique().implode()))
     made = {
         **_people_tables(rules, profiled),
         **_study_tables(study),
-        tables.CODE_FEATURE: ordered(tables.CODE_FEATURE, rules.fetch("code_feature")),
-        tables.CONCEPT_NAME: ordered(tables.CONCEPT_NAME, rules.fetch("feature_name")),
+        tables.CODE_FEATURE: features,
+        tables.CONCEPT_NAME: ordered(tables.CONCEPT_NAME, names),
         tables.REMOVED_FEATURE: ordered(tables.REMOVED_FEATURE, rules.fetch("removed_feature")),
         tables.COHORT_SUMMARY: tables.COHORT_SUMMARY.of([summary]),
         **audit,

@@ -25,6 +25,16 @@ CAUSES = {
 }
 
 
+def _thread_options(threads: int) -> dict[str, int]:
+    """Settings under which `threads` threads work, the caller's among them.
+
+    Planning for fewer than three, DuckDB groups rows in hash tables that outgrow the processor's cache, at twice the
+    cost. So it always plans for three, and is told that those it must not start are external.
+    """
+    planned = max(threads, 3)
+    return {"threads": planned, "external_threads": 1 + planned - threads}
+
+
 class DuckDBEngine:
     """An `Engine` that never downloads an extension and writes only to its own temporary folder."""
 
@@ -36,7 +46,7 @@ class DuckDBEngine:
         self._databases: list[str] = []
         self.connection = duckdb.connect(
             config={
-                "threads": resources.threads,
+                **_thread_options(resources.threads),
                 "temp_directory": self._spill.name,
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,

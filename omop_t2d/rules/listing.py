@@ -30,6 +30,8 @@ def listing(settings: Settings, dialect: str = "duckdb", step: str | None = None
     blocks = [
         f"-- The rules of omop-t2d, version {SQL_VERSION} ({sql_hash()}), under the protocol {settings.protocol}."
     ]
+    if dialect not in ("duckdb", "spark"):
+        blocks.append(f"-- Translated by sqlglot, for reading. The rules have not been run in {dialect}.")
     for name in sorted({name for found in steps for name in found.reads}):
         if name in parameters:
             blocks.append(f"CREATE TABLE {name} AS\n{translate(_rows(parameters[name]), dialect, pretty=True)};")

@@ -40,10 +40,10 @@ class Rules:
             self._engine.create(found.name, found.sql, materialise=found.is_table)
             self._made.add(found.name)
 
-    def fetch(self, step: str) -> pl.DataFrame:
-        """The rows of `step`, in no particular order."""
+    def fetch(self, step: str, *, sort: bool = False) -> pl.DataFrame:
+        """The rows of `step`, in no particular order unless the engine is to `sort` them by every column."""
         self.run(step)
-        return self._engine.fetch(f"SELECT * FROM {Path(step).name}")
+        return self._engine.fetch(f"SELECT * FROM {Path(step).name}{' ORDER BY ALL' if sort else ''}")
 
     def _provide(self, name: str) -> None:
         """Make `name`, unless it is made already or is a table of the CDM."""

@@ -7,8 +7,8 @@ WITH abnormal AS (
     FROM lab_result AS lab
     CROSS JOIN phenotype_settings AS s
     WHERE lab.analyte IN ('hba1c', 'fasting_glucose', 'ogtt')
-        AND lab.bound IS DISTINCT FROM '<'
         AND lab.reported_value >= CASE
+            WHEN lab.bound = '<' THEN NULL
             WHEN lab.unit = '%' THEN s.hba1c_percent
             WHEN lab.unit = 'mmol/mol' THEN s.hba1c_mmol_mol
             WHEN lab.analyte = 'fasting_glucose' AND lab.unit = 'mg/dL' THEN s.fasting_glucose_mg_dl

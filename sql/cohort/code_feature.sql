@@ -1,6 +1,6 @@
 -- What the model sees. Drugs become their ingredients where those are known, and only they can then repeat.
 -- Reads: window_concept, barred_concept, ingredient
--- Makes: table code_feature
+-- Makes: view code_feature
 WITH kept AS (
     SELECT person_id, concept_id
     FROM window_concept

@@ -1,11 +1,15 @@
--- Each offer's covariates, as seen in its feature window.
--- Reads: offer, person_sex, comorbidity, latest_value, care_day, work_up_day
+-- Each offer's covariates, as seen in its feature window. A day whose rows are all removed, such as a visit for an
+-- HbA1c test alone, is no earlier care day. Cases have more of them, and would be matched to controls with more codes.
+-- Reads: offer, person_sex, comorbidity, latest_value, care_day, removed_day
 -- Makes: view offer_profile
 WITH earlier_care AS (
     SELECT offer.person_id, offer.slot, count(*) AS care_days, max(care_day.care_date) AS last_date
     FROM offer
     JOIN care_day ON care_day.person_id = offer.person_id AND care_day.care_date < offer.cutoff_date
-    ANTI JOIN work_up_day ON work_up_day.person_id = care_day.person_id AND work_up_day.event_date = care_day.care_date
+    ANTI JOIN removed_day
+        ON removed_day.person_id = care_day.person_id
+        AND removed_day.event_date = care_day.care_date
+        AND removed_day.records = care_day.records
     GROUP BY offer.person_id, offer.slot
 )
 SELECT

@@ -96,7 +96,7 @@ def test_the_default_finds_the_planted_cases_and_gives_controls_like_dates(confo
     slack = np.maximum(365, 0.2 * pairs["history_days_case"])
     assert ((pairs["history_days"] - pairs["history_days_case"]).abs() <= slack).all()
     assert people["history_days"].min() >= 365
-    assert set(pairs.select("person_id", "index_date").rows()) <= set(steps(frames, "care_day").rows())
+    assert set(pairs.select("person_id", "index_date").rows()) <= set(steps(frames, "care_day").drop("records").rows())
 
 
 def test_results_depend_on_the_seed_but_not_on_row_order_shards_format_or_threads(tmp_path):

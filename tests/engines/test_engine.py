@@ -108,3 +108,10 @@ def test_ctrl_c_in_a_query_is_an_ordinary_interrupt():
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
             sql.create("t", "SELECT max(hash(range)) FROM range(100000000000)")
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_duckdb_starts_no_more_threads_than_it_is_given(threads):
+    with closing(start_engine(Resources(threads=threads))) as engine:
+        started = engine.fetch("SELECT current_setting('threads') - current_setting('external_threads')").item()
+    assert started == threads - 1

@@ -54,9 +54,19 @@ def test_the_listing_holds_the_settings_and_puts_each_step_after_what_it_reads()
     assert found == [(7.25, 123)]
 
 
-@pytest.mark.parametrize(("dialect", "regex"), [("bigquery", "REGEXP_CONTAINS"), ("postgres", " ~ ")])
+@pytest.mark.parametrize(
+    ("dialect", "regex"), [("bigquery", "REGEXP_CONTAINS"), ("postgres", " ~ "), ("snowflake", "REGEXP_COUNT")]
+)
 def test_the_listing_speaks_other_dialects(dialect, regex):
     assert regex in listing(Settings.of(), dialect, "shared/code_set.sql")
+
+
+@pytest.mark.parametrize("dialect", ["tsql", "mysql", "postgres", "bigquery", "snowflake", "spark"])
+def test_every_step_is_translated_or_says_why_not(dialect):
+    script = listing(Settings.of(), dialect)
+    assert all(f" {name} AS\n" in script for name in step_files())
+    assert "ARG_MAX" not in script
+    assert ("it has nothing like arg_max" in script) == (dialect in ("tsql", "mysql", "postgres"))
 
 
 def test_a_wrong_step_or_dialect_is_named():

@@ -65,6 +65,13 @@ def test_research_rows_and_their_visits_are_not_care():
     assert sorted(steps(cdm(rows), "care_day")["person_id"]) == [3, 4]
 
 
+def test_a_research_visit_is_not_care_even_if_it_holds_no_row():
+    sites = {1: "PPI/PM", 2: "EHR site 12", 3: None}
+    rows = [("visit_occurrence", {"person_id": who, "visit_start_date": on(0), "src_id": sites[who]}) for who in sites]
+    status = steps(cdm([*rows, lab(1, 1, 3038553, 25, 9531, source=903124)]), "person_status")
+    assert dict(status.select("person_id", "status").rows()) == {1: "excluded", 2: "control_pool", 3: "control_pool"}
+
+
 def test_sex_at_birth_comes_before_gender():
     person = pl.DataFrame(
         {"person_id": [1, 2, 3], "year_of_birth": 1960, "gender_concept_id": 45878463,

@@ -1,7 +1,6 @@
--- The days in a feature window that hold a removed concept and no feature, such as a visit for an HbA1c test alone.
--- Cases have more of them. If they counted as care, a case would be matched to a control with more days of other codes.
+-- The days in a feature window that hold a removed concept, and how many of their rows give no feature.
 -- Reads: event, offer, barred_concept, barred_set, diagnosis_code, diagnosis_set
--- Makes: table work_up_day
+-- Makes: table removed_day
 WITH window_end AS (
     SELECT person_id, max(cutoff_date) AS cutoff_date FROM offer GROUP BY person_id
 ),
@@ -19,16 +18,10 @@ removed AS (
     JOIN (SELECT concept_id, sum(records) AS records FROM diagnosis_code GROUP BY concept_id) AS coded
         ON coded.concept_id = barred.concept_id AND coded.records = barred.records
     WHERE barred.concept_id <> 0
-),
-suspect_day AS (
-    SELECT DISTINCT event.person_id, event.event_date
-    FROM event
-    JOIN removed ON removed.concept_id = event.feature_concept_id
-    JOIN window_end ON window_end.person_id = event.person_id AND event.event_date < window_end.cutoff_date
 )
-SELECT event.person_id, event.event_date
+SELECT event.person_id, event.event_date, CAST(count(*) AS INTEGER) AS records
 FROM event
-JOIN suspect_day ON suspect_day.person_id = event.person_id AND suspect_day.event_date = event.event_date
-LEFT JOIN removed ON removed.concept_id = event.feature_concept_id
+JOIN (SELECT concept_id FROM removed UNION SELECT 0) AS no_feature ON no_feature.concept_id = event.feature_concept_id
+JOIN window_end ON window_end.person_id = event.person_id AND event.event_date < window_end.cutoff_date
 GROUP BY event.person_id, event.event_date
-HAVING bool_and(removed.concept_id IS NOT NULL OR event.feature_concept_id = 0)
+HAVING bool_or(event.feature_concept_id <> 0)
