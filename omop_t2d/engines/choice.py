@@ -13,7 +13,7 @@ def start_engine(resources: Resources) -> Engine:
     if resources.engine == "duckdb":
         return DuckDBEngine(resources)
     if find_spec("pyspark") is None:
-        raise UsageError("The Spark engine needs Java 17 or later and pyspark: pip install 'omop-t2d[spark]'.")
+        raise UsageError("The Spark engine needs Java 17 or later and pyspark: pip install 'pyspark>=4'.")
     from omop_t2d.engines.spark import SparkEngine
 
     return SparkEngine(resources)

@@ -142,6 +142,6 @@ def _import_torch_sparse() -> Any:
     except ImportError as error:
         raise UsageError(
             "The `torch-sparse` kernels are not installed. Run `pip install --no-build-isolation "
-            "'omop-t2d[torch-sparse]'`, which compiles them, or use the `auto` kernels."
+            "torch-scatter torch-sparse`, which compiles them, or use the `auto` kernels."
         ) from error
     return torch_sparse
