@@ -62,6 +62,11 @@ class DuckDBEngine:
             except duckdb.Error:
                 self.close()
                 raise UsageError(f"The memory limit {resources.memory_limit!r} is not a size such as 8GB.") from None
+        else:
+            # Otherwise freed memory goes back to the system after each large task, only to be faulted in again.
+            self.connection.execute(
+                "SET allocator_flush_threshold = '16GB'; SET allocator_bulk_deallocation_flush_threshold = '16GB'"
+            )
 
     def put(self, name: str, frame: pl.DataFrame) -> None:
         self.connection.register("_frame", frame)

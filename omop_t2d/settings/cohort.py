@@ -74,7 +74,7 @@ class MatchingSettings(Section):
         365, "A control's history may differ from the case's by these days,", ge=0, le=_CENTURY
     )
     history_tolerance_share: float = setting(
-        0.2, "or by this share of the case's history, if that is more.", ge=0, le=_CENTURY
+        0.2, "or by this share of the case's history, if that is more.", ge=0, le=100
     )
     dates_per_case: int = setting(
         6, "Index dates on offer for each case, shared out among the pool: from 1 to 12 a person.", ge=1, le=10_000
