@@ -7,6 +7,7 @@ same Parquet files. Without one, that row is left out. Both sides are timed from
 """
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -107,9 +108,12 @@ def rows(cdm, definition, threads):
     for limit in ([], ["--memory-limit", "2GB"]):
         with tempfile.TemporaryDirectory() as out:
             command = [Path(sys.executable).with_name("omop-t2d"), "cohort", "--cdm", cdm, "--out", out]
+            before = os.times()
             usage = measure_process(*command, "--threads", threads, *limit)
+        after = os.times()
+        processor = after.children_user + after.children_system - before.children_user - before.children_system
         name = " ".join(["`omop-t2d cohort", *limit]) + "`"
-        yield name, usage.seconds, "", usage.seconds / bare, f"peak {usage.peak_gib:.1f} GiB"
+        yield name, usage.seconds, processor, usage.seconds / bare, f"peak {usage.peak_gib:.1f} GiB"
 
 
 if __name__ == "__main__":
