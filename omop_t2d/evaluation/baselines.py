@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import xgboost
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -14,13 +15,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import ParameterGrid
 from sklearn.svm import LinearSVC
-from xgboost import XGBClassifier
 
 from omop_t2d.evaluation.features import Features
 from omop_t2d.evaluation.perceptron import Perceptron
 
 # A SNP's effect is far smaller than a code's, so a model with one penalty for both may also shrink the genotypes.
 GENOTYPE_SCALES = (1.0, 0.15)
+OVERFITTING = 0.002
+"""A fall in validation AUROC that ends a grid, whose later points are less penalised and slower still."""
 MAX_PEOPLE_A_TREE = 10_000
 
 
@@ -55,18 +57,23 @@ def _random_forest(task: Task, *, min_samples_leaf: int) -> Any:
     return forest.fit(*task.train).set_params(n_jobs=1)
 
 
-def _boosted_trees(task: Task, *, max_depth: int) -> Any:
-    trees = XGBClassifier(
-        n_estimators=1000,
-        learning_rate=0.5 / max_depth,
-        max_depth=max_depth,
-        subsample=0.8,
-        colsample_bytree=0.5,
-        early_stopping_rounds=20,
-        random_state=task.seed,
-        n_jobs=task.threads,
-    )
-    return trees.fit(*task.train, eval_set=[task.validation], verbose=False)
+class _BoostedTrees:
+    """XGBoost by its own interface. Its scikit-learn one scores wide sparse validation data forty times slower."""
+
+    def __init__(self, task: Task, *, max_depth: int) -> None:
+        settings = {"objective": "binary:logistic", "max_depth": max_depth, "eta": 0.5 / max_depth}
+        settings |= {"subsample": 0.8, "colsample_bytree": 0.5, "seed": task.seed, "nthread": task.threads}
+        watched = [(task.validation[0], "validation")]
+        for matrix, labels in (task.train, task.validation):
+            matrix.set_label(labels)
+        trees = xgboost.train(
+            settings, task.train[0], 1000, evals=watched, early_stopping_rounds=20, verbose_eval=False
+        )
+        self._trees = trees[: trees.best_iteration + 1]
+
+    def predict_proba(self, matrix: xgboost.DMatrix) -> np.ndarray:
+        probability = self._trees.predict(matrix)
+        return np.column_stack([1 - probability, probability])
 
 
 def _perceptron(task: Task, *, weight_decay: float) -> Any:
@@ -88,7 +95,7 @@ BASELINES = {
     "lr": Baseline(_logistic_regression, {"C": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)}, True, random=False),
     "svm": Baseline(_linear_svm, {"C": (0.0001, 0.001, 0.01, 0.1)}, True, random=False),
     "rf": Baseline(_random_forest, {"min_samples_leaf": (2, 10)}),
-    "xgb": Baseline(_boosted_trees, {"max_depth": (2, 5)}),
+    "xgb": Baseline(_BoostedTrees, {"max_depth": (2, 5)}, layout=lambda rows, _: xgboost.DMatrix(rows.matrix())),
     "mlp": Baseline(_perceptron, {"weight_decay": (1e-4, 3e-3)}, True, layout=Features.blocks),
 }
 
@@ -132,11 +139,14 @@ def tune_baseline(
 
     grid = list(ParameterGrid(dict(baseline.grid)))
     scales = GENOTYPE_SCALES if baseline.penalised and features.is_mixed else (1.0,)
-    trials = [
-        (auroc, scale, point, model)
-        for scale in scales
-        for point, (model, auroc) in zip(grid, fits(scale, [(point, seed) for point in grid]), strict=True)
-    ]
+    trials = []
+    for scale in scales:
+        best = 0.0
+        for point, (model, auroc) in zip(grid, fits(scale, [(point, seed) for point in grid]), strict=True):
+            trials.append((auroc, scale, point, model))
+            best = max(best, auroc)
+            if auroc < best - OVERFITTING:
+                break
     _, scale, point, model = max(trials, key=lambda trial: trial[0])
     later = [(point, seed + repeat) for repeat in range(1, repeats)]
     models = [model, *(again for again, _ in fits(scale, later))] if later and baseline.random else [model] * repeats
