@@ -15,7 +15,7 @@ class SubtypeSettings(Section):
     count: SubtypeCount | Literal["auto"] = setting(
         5, 'The number of subtypes, or "auto" to choose it from the data, which can answer that there are none.'
     )
-    most: SubtypeCount = setting(8, 'The largest number of subtypes that is weighed.')
+    most: SubtypeCount = setting(8, "The largest number of subtypes that is weighed.")
     method: Literal["contrast", "embedding"] = setting(
         "contrast",
         "`contrast` clusters what sets cases apart from controls. `embedding` takes the hypergraph's deep embedded "

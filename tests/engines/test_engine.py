@@ -99,7 +99,7 @@ def test_a_memory_limit_must_be_a_size():
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda name: None)
-    with pytest.raises(UsageError, match="pip install .pyspark"):
+    with pytest.raises(UsageError, match="pip install 'pyspark"):
         start_engine(Resources(engine="spark"))
 
 
