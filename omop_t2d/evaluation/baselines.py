@@ -21,8 +21,6 @@ from omop_t2d.evaluation.perceptron import Perceptron
 
 # A SNP's effect is far smaller than a code's, so a model with one penalty for both may also shrink the genotypes.
 GENOTYPE_SCALES = (1.0, 0.15)
-OVERFITTING = 0.002
-"""A fall in validation AUROC that ends a grid, whose later points are less penalised and slower still."""
 MAX_PEOPLE_A_TREE = 10_000
 
 
@@ -139,14 +137,11 @@ def tune_baseline(
 
     grid = list(ParameterGrid(dict(baseline.grid)))
     scales = GENOTYPE_SCALES if baseline.penalised and features.is_mixed else (1.0,)
-    trials = []
-    for scale in scales:
-        best = 0.0
-        for point, (model, auroc) in zip(grid, fits(scale, [(point, seed) for point in grid]), strict=True):
-            trials.append((auroc, scale, point, model))
-            best = max(best, auroc)
-            if auroc < best - OVERFITTING:
-                break
+    trials = [
+        (auroc, scale, point, model)
+        for scale in scales
+        for point, (model, auroc) in zip(grid, fits(scale, [(point, seed) for point in grid]), strict=True)
+    ]
     _, scale, point, model = max(trials, key=lambda trial: trial[0])
     later = [(point, seed + repeat) for repeat in range(1, repeats)]
     models = [model, *(again for again, _ in fits(scale, later))] if later and baseline.random else [model] * repeats

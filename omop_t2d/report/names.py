@@ -103,7 +103,7 @@ def subtype(number: object) -> str:
 
 def concept(row: Mapping[str, Any], column: str = "concept_name") -> str:
     """A code's name, or its id where the extract had no name for it."""
-    return row[column] or f"Concept {row['concept_id']}"
+    return row[column] or f"Concept {row['concept_id'] or 'unknown'}"
 
 
 def data_set(key: str) -> str:

@@ -50,7 +50,7 @@ def test_genotype_patterns_multiply_like_three_nodes_a_snp(seed, people, snps):
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch_sparse", None)
-    with pytest.raises(UsageError, match=r"pip install --no-build-isolation 'omop-t2d\[torch-sparse\]'"):
+    with pytest.raises(UsageError, match="pip install --no-build-isolation torch-scatter torch-sparse"):
         Backend.choose("cpu", "torch-sparse")
 
 
