@@ -20,7 +20,7 @@ from omop_t2d.tabular.sources import Frame, Source, StoredTable, TextFile, descr
 
 MAX_FILES = 200_000
 RESULTS_FILE = "results.duckdb"
-RESULTS_FOLDERS = ("model", "export", "row_level", "figures", "synthetic")
+BESIDE_RESULTS = ("model", "export", "row_level", "figures", "synthetic", "biomarker_centres.csv")
 UNFINISHED_DOWNLOAD = (".gstmp", ".crdownload", ".part")
 NOT_A_TABLE = re.compile(r"readme|licen[cs]e|\.(?!csv|tsv|txt|tab|psv)[a-z]+\.gz$")
 KNOWN_NAMES = set().union(*(known_names(table.readable) for table in TABLES.values()))
@@ -144,7 +144,7 @@ def _walk(folder: Path, above: Sequence[Path] = ()) -> Iterator[Path]:
         raise DataError(f"Cannot list {folder}: {error.strerror}.") from None
     holds_results = any(entry.name == RESULTS_FILE for entry in entries)
     for entry in entries:
-        if entry.name.startswith((".", "_", "~$")) or (holds_results and entry.name in RESULTS_FOLDERS):
+        if entry.name.startswith((".", "_", "~$")) or (holds_results and entry.name in BESIDE_RESULTS):
             continue
         if entry.is_dir():
             yield from _walk(Path(entry.path), (*above, folder.resolve()))

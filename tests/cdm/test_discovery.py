@@ -67,6 +67,11 @@ LAYOUTS = {
         "out/export/people.csv": FIRST,
         "out/synthetic/cdm/condition_occurrence.csv": FIRST,
     },
+    "results among the shards": {
+        "condition_occurrence/0.csv": BOTH,
+        "condition_occurrence/out/results.duckdb": b"",
+        "condition_occurrence/out/biomarker_centres.csv": FIRST,
+    },
     "results beside": {"condition_occurrence.csv": BOTH, "results.duckdb": b"", "export/table.csv": FIRST},
 }
 
