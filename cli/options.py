@@ -114,6 +114,8 @@ def with_study(command: Callable[..., Any]) -> Callable[..., Any]:
         if threads := described.get("threads"):
             # These libraries size their thread pools as they are imported.
             os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+        # By default OpenMP's threads spin as they wait, which slows training fivefold on shared cores.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from omop_t2d.study import Study
 
         return command(Study(**described, echo=click.echo), **options)
