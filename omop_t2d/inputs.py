@@ -7,15 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from omop_t2d.cdm.extract import Extract, Sources
+from omop_t2d.cdm.extract import Extract
 from omop_t2d.errors import UsageError
 
 
-def describe_cdm(cdm: Sources, extract: Extract) -> dict[str, Any]:
+def describe_cdm(extract: Extract) -> dict[str, Any]:
     """Where the extract lies, which is None for frames, and its fingerprint."""
-    sources: list[Any] = [cdm] if isinstance(cdm, str | os.PathLike | Mapping) else list(cdm)
-    on_disk = not any(isinstance(source, Mapping) for source in sources)
-    paths = list(map(_located, sources)) if on_disk else None
+    on_disk = not any(isinstance(source, Mapping) for source in extract.sources)
+    paths = list(map(_located, extract.sources)) if on_disk else None
     fingerprint = extract.fingerprint()
     # A catalogue does not say when its tables changed, so it never counts as unchanged.
     unknown = {} if fingerprint else {"read_at": datetime.now(UTC).isoformat()}

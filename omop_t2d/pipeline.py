@@ -118,10 +118,10 @@ class Pipeline:
         settings = resolve(self._choices_for(stage))
         for earlier in self._upstream(stage):
             fixed = {name: values for name, values in earlier.settings.items() if name not in stage.sections}
-            as_made = resolve(merge(settings.model_dump(), fixed))
+            wanted = settings.model_dump(mode="json")
+            settings = resolve(merge(wanted, fixed))
             for name in fixed:
-                self._refuse_change(earlier, name, settings.model_dump(mode="json")[name])
-            settings = as_made
+                self._refuse_change(earlier, name, wanted[name])
         return settings
 
     def _refuse_to_mix(self, stage: Stage) -> None:

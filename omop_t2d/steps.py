@@ -62,7 +62,7 @@ class Steps:
             return run(context, extract, genotyped=genotyped, dropped=dropped, cohort_table=cohort_table)
 
         files = describe_files(drop_samples=drop_samples, cohort_table=cohort_table)
-        self._pipeline.run(COHORT, work, describe_cdm(cdm, extract) | describe_genotypes(genotypes) | files)
+        self._pipeline.run(COHORT, work, describe_cdm(extract) | describe_genotypes(genotypes) | files)
 
     def genotypes(self, genotypes: Any, **files: Path | None) -> None:
         if genotypes is None:
@@ -121,7 +121,7 @@ class Steps:
         extract = self._open(cdm, self._pipeline.settings(PREDICT).files)
         work = _later("prediction.stage", saved, folder, extract, genotypes=genotypes, ancestry=ancestry)
         files = describe_files(model=folder, ancestry=ancestry)
-        self._pipeline.run(PREDICT, work, describe_cdm(cdm, extract) | describe_genotypes(genotypes) | files)
+        self._pipeline.run(PREDICT, work, describe_cdm(extract) | describe_genotypes(genotypes) | files)
 
     def report(self) -> None:
         self._pipeline.store.require()

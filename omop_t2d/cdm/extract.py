@@ -47,7 +47,7 @@ class Extract:
     def __init__(
         self, sources: Sources, *, settings: FileSettings | None = None, resources: Resources | None = None
     ) -> None:
-        self._sources: list[Any] = [sources] if isinstance(sources, str | os.PathLike | Mapping) else list(sources)
+        self.sources: list[Any] = [sources] if isinstance(sources, str | os.PathLike | Mapping) else list(sources)
         self._settings = settings or FileSettings()
         self._resources = resources or Resources()
         self._databases: list[Path] = []
@@ -161,7 +161,7 @@ class Extract:
     @cached_property
     def _inventory(self) -> Inventory:
         inventory = Inventory()
-        for source in self._sources:
+        for source in self.sources:
             if isinstance(source, Mapping):
                 inventory.add_frames(source)
                 continue
@@ -182,7 +182,7 @@ class Extract:
     @cached_property
     def _found(self) -> dict[str, Found]:
         found = self._inventory.tables()
-        where = " or ".join("the frames" if isinstance(source, Mapping) else str(source) for source in self._sources)
+        where = " or ".join("the frames" if isinstance(source, Mapping) else str(source) for source in self.sources)
         if "person" not in found:
             raise DataError(
                 f"There is no person table in {where}. Add person.csv, person.parquet or a folder of shards."
