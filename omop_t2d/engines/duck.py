@@ -10,8 +10,9 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from omop_t2d.engines.engine import DAMAGED, UNREADABLE, ReadError, TextLayout, identifier, literal
+from omop_t2d.engines.engine import DAMAGED, UNREADABLE, ReadError, TextLayout
 from omop_t2d.errors import DataError, UsageError
+from omop_t2d.quoting import identifier, literal
 from omop_t2d.settings import Resources
 
 MISTAKES_IN_SQL = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)

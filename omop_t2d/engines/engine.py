@@ -54,21 +54,3 @@ class Engine(Protocol):
 
     def close(self) -> None:
         """Give up the tables and whatever was spilled to disk."""
-
-
-def identifier(name: str) -> str:
-    """`name` as an SQL identifier.
-
-    >>> print(identifier('a "b" c'))
-    "a ""b"" c"
-    """
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    """`text` as an SQL string.
-
-    >>> print(literal("it's"))
-    'it''s'
-    """
-    return "'" + text.replace("'", "''") + "'"

@@ -12,8 +12,9 @@ from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from omop_t2d.engines.dialect import translate
-from omop_t2d.engines.engine import ReadError, TextLayout, identifier
+from omop_t2d.engines.engine import ReadError, TextLayout
 from omop_t2d.errors import DataError, UsageError
+from omop_t2d.quoting import identifier
 from omop_t2d.settings import Resources
 
 GLOB_CHARACTER = re.compile(r"[][{}*?\\]")

@@ -9,6 +9,7 @@ import duckdb
 import polars as pl
 
 from omop_t2d.errors import DataError
+from omop_t2d.quoting import identifier, literal
 from omop_t2d.store import files
 from omop_t2d.store.database import FILE_NAME, connect
 from omop_t2d.store.manifest import MANIFEST, Entry
@@ -64,9 +65,9 @@ class Writer(Reader):
     def _remove(self, entry: Entry, *, still_needed: Collection[str]) -> None:
         for name in entry.tables:
             if name in still_needed:
-                self._connection.execute(f"DELETE FROM {_name(name)} WHERE stage = {_text(entry.stage)}")
+                self._connection.execute(f"DELETE FROM {identifier(name)} WHERE stage = {literal(entry.stage)}")
             else:
-                self._connection.execute(f"DROP TABLE IF EXISTS {_name(name)}")
+                self._connection.execute(f"DROP TABLE IF EXISTS {identifier(name)}")
 
     def _write_manifest(self, entries: list[Entry]) -> None:
         self._connection.execute("DROP TABLE IF EXISTS manifest")
@@ -116,22 +117,14 @@ def _with_dependants(changed: str, entries: Mapping[str, Entry]) -> set[str]:
 
 def _definition(table: Table) -> str:
     columns = table.stored_columns
-    types = ", ".join(f"{_name(column)} {kind}" for column, (kind, _) in columns.items())
+    types = ", ".join(f"{identifier(column)} {kind}" for column, (kind, _) in columns.items())
     return ";".join(
         [
-            f"CREATE TABLE {_name(table.name)} ({types})",
-            f"COMMENT ON TABLE {_name(table.name)} IS {_text(table.comment)}",
+            f"CREATE TABLE {identifier(table.name)} ({types})",
+            f"COMMENT ON TABLE {identifier(table.name)} IS {literal(table.comment)}",
             *(
-                f"COMMENT ON COLUMN {_name(table.name)}.{_name(column)} IS {_text(comment)}"
+                f"COMMENT ON COLUMN {identifier(table.name)}.{identifier(column)} IS {literal(comment)}"
                 for column, (_, comment) in columns.items()
             ),
         ]
     )
-
-
-def _name(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def _text(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from omop_t2d.engines.engine import Engine, ReadError, identifier
+from omop_t2d.engines.engine import Engine, ReadError
+from omop_t2d.quoting import identifier
 from omop_t2d.settings.files import FileSettings
 from omop_t2d.tabular.columns import Column
 from omop_t2d.tabular.rows import well_formed

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from omop_t2d.engines.engine import Engine, identifier
+from omop_t2d.engines.engine import Engine
 from omop_t2d.errors import DataError
+from omop_t2d.quoting import identifier
 from omop_t2d.tabular.columns import Column, locate
 from omop_t2d.tabular.sources import Frame, ParquetFile, Source, TextFile, has_rows, label
 

@@ -8,7 +8,8 @@ from enum import Enum
 
 import polars as pl
 
-from omop_t2d.engines.engine import UNREADABLE, literal
+from omop_t2d.engines.engine import UNREADABLE
+from omop_t2d.quoting import literal
 
 MISSING_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", ".")
 TIME = r"([ T:,]+\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?( ?(UTC|GMT|Z|[+-]00(:?00)?))?)?"
